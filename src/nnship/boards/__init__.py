@@ -1,0 +1,1 @@
+"""Board profiles: what a board and its OS image are."""

@@ -1,0 +1,107 @@
+"""A board profile, and the settings that its file may hold."""
+
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from voluptuous import Invalid
+
+from nnship import versions
+from nnship.boards.cpus import CORES, FEATURE_ALIASES, FEATURES, Core
+from nnship.config import schema
+
+FORMAT = 1
+ABIS = ("arm64", "armhf")
+BACKENDS = ("CpuAcc", "CpuRef")  # fastest first
+PAGE_SIZES = (4096, 16384, 65536)
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    cores: dict[str, int]
+    features: tuple[str, ...]
+    abi: str
+    glibc: str
+    libstdcxx: str
+    page_size: int = 4096
+    backends: tuple[str, ...] = BACKENDS
+    description: str = ""
+    os: str = ""
+    toolchain: str = ""
+    armnn: str = ""
+    compute_library: str = ""
+    path: Path | None = field(default=None, compare=False)
+
+    @property
+    def cxxabi(self) -> str:
+        return versions.cxxabi_of(self.libstdcxx)
+
+    @property
+    def big_core(self) -> Core:
+        return max((CORES[name] for name in self.cores), key=lambda core: core.rank)
+
+    @property
+    def isa(self) -> str:
+        """The architecture version that every core has."""
+        return min(CORES[name].isa for name in self.cores)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "path"}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Profile":
+        known = {name: value for name, value in data.items() if name in cls.__dataclass_fields__}
+        known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
+        return cls(**known)
+
+
+def _page_size(value: Any) -> int:
+    found = re.fullmatch(r"(\d{1,6}) *(k(?:i?b)?)?", schema.text(value), re.I | re.ASCII)
+    size = int(found[1]) * (1024 if found[2] else 1) if found else 0
+    if size not in PAGE_SIZES:
+        raise Invalid(f"expected 4 KB, 16 KB or 64 KB, not '{value[:80]}'; `getconf PAGESIZE` on the board tells")
+    return size
+
+
+def _cores(value: Any) -> dict[str, int]:
+    if not value or not isinstance(value, dict):
+        raise Invalid("expected each kind of core with its count, such as {cortex-a72: 4}")
+    short_names = {name.split("-")[-1]: name for name in CORES}
+    return dict(schema.mapping(schema.one_of(CORES, "core", short_names), schema.integer(1, 1024))(value))
+
+
+def _ordered_subset(choices: tuple[str, ...], kind: str, aliases: dict[str, str]) -> schema.Validator:
+    names = schema.listing(schema.one_of(choices, kind, aliases), split=True)
+    return lambda value: tuple(sorted(set(names(value)), key=choices.index))
+
+
+def _backends(value: Any) -> tuple[str, ...]:
+    if value == []:
+        raise Invalid(f"name at least one of {', '.join(BACKENDS)}")
+    return tuple(_ordered_subset(BACKENDS, "backend", {})(value))
+
+
+abi = schema.one_of(ABIS, "ABI", {"aarch64": "arm64"})
+glibc_version = schema.matching(r"2\.\d\d", "a glibc version such as 2.36 or 2.40 (see `ldd --version`)")
+glibcxx_version = schema.matching(r"3\.4\.\d\d", "the newest GLIBCXX version in libstdc++.so.6, such as 3.4.30")
+_release = schema.matching(r"\d{1,4}(\.\d{1,4}){1,2}", "a release such as 23.08")
+
+REQUIRED = ("cores", "features", "abi", "glibc", "libstdcxx")
+FIELDS: dict[str, schema.Validator] = {
+    "schema": schema.format_version(FORMAT),
+    "extends": schema.text,
+    "description": schema.prose,
+    "os": schema.prose,
+    "cores": _cores,
+    "features": _ordered_subset(FEATURES, "feature", FEATURE_ALIASES),
+    "abi": abi,
+    "glibc": glibc_version,
+    "libstdcxx": glibcxx_version,
+    "page_size": _page_size,
+    "backends": _backends,
+    "toolchain": schema.text,
+    "armnn": _release,
+    "compute_library": _release,
+}

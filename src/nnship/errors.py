@@ -1,0 +1,67 @@
+"""Every failure that nnship expects, and its exit code."""
+
+import difflib
+import errno
+from collections.abc import Iterable
+
+INTERRUPTED = 130
+
+
+class NnshipError(Exception):
+    """A failure with a cause and a next step. Raised as it is, it is a fault of ours."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class InputError(NnshipError):
+    """A profile, model, flag value or other input is wrong."""
+
+    exit_code = 2
+
+
+class BuildError(NnshipError):
+    """The build or the host failed."""
+
+    exit_code = 3
+
+
+class DeviceError(NnshipError):
+    """The device is unreachable, refuses us, or is not the board it should be."""
+
+    exit_code = 4
+
+
+class CheckError(NnshipError):
+    """A check said no: audit, smoke or regression."""
+
+    exit_code = 5
+
+
+def disk_full(where: object) -> BuildError:
+    return BuildError(
+        f"the disk is full at {where}",
+        "free some space or move the cache with NNSHIP_CACHE, then run this again; compiled work is kept",
+    )
+
+
+def from_os_error(error: OSError) -> BuildError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return disk_full(error.filename or "the cache or the output folder")
+    place = f"{error.filename}: " if error.filename else ""
+    return BuildError(
+        f"{place}{error.strerror or error}", "check the path and its permissions; `doctor` checks the host"
+    )
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A phrase that offers the closest valid name, or all of them when none is close."""
+    by_folded = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), by_folded, n=1)
+    if close:
+        return f"did you mean '{by_folded[close[0]]}'?"
+    return f"choose from: {', '.join(by_folded.values())}"

@@ -1,0 +1,18 @@
+"""Where the shipped data and the caches are."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the data folders inside the package; a checkout keeps them at its root.
+DATA = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
+
+
+def cache(*parts: str) -> Path:
+    """A path in the cache. Nothing is created."""
+    root = os.environ.get("NNSHIP_CACHE")
+    if not root:
+        import platformdirs
+
+        root = platformdirs.user_cache_dir("nnship")
+    return Path(root).expanduser().resolve().joinpath(*parts)

@@ -1,0 +1,21 @@
+"""How the stages say what they are doing. Only the commands decide how that looks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Progress:
+    """Ignores everything; a front end overrides what it shows."""
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[None]:
+        yield
+
+    def count(self, title: str, done: int, total: int, seconds_left: float | None = None) -> None:
+        pass
+
+    def note(self, text: str) -> None:
+        pass
+
+
+SILENT = Progress()

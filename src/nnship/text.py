@@ -1,0 +1,45 @@
+"""Small pieces of wording that the terminal and the reports share."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+# Control characters, those that reorder text, and those that XML or UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Shows control characters as escapes, so that a name cannot drive a terminal or break a file."""
+    return _UNPRINTABLE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def duration(seconds: float) -> str:
+    whole = round(seconds)
+    return f"{whole // 60} min {whole % 60:02d} s" if whole >= 60 else f"{whole} s"
+
+
+def milliseconds(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}" if value < 10 else f"{value:.1f}"
+
+
+def amount(value: float | None, unit: str) -> str:
+    """An error or a tolerance, in the unit of its output."""
+    if value is None:
+        return "infinity"
+    return f"{value:.2%} of elements" if unit == "share" else f"{value:g} steps" if unit == "steps" else f"{value:.3g}"
+
+
+def short_name(name: str) -> str:
+    """The converter joins the names of all that it fused with semicolons; the first is the layer's own."""
+    return name.partition(";")[0] or name
+
+
+def short_kernel(kernels: Sequence[str]) -> str:
+    """The assembly kernel, where there is one among a layer's helpers."""
+    assembly = [kernel.rpartition("/")[2] for kernel in kernels if "Assembly" in kernel]
+    return ", ".join(assembly or kernels)
+
+
+def where(result: Mapping[str, Any]) -> str:
+    emulated = " (emulated)" if result["emulated"] else ""
+    return f"{result['model']} for {result['board']} on {result['device']}{emulated}"
