@@ -1,0 +1,1 @@
+"""Debian's archive, as the source of compilers, emulators and C runtimes."""

@@ -1,0 +1,1 @@
+"""The Engine seam: running a command in a toolchain."""

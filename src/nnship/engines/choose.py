@@ -1,0 +1,24 @@
+"""Picks the engine: Docker or Podman wherever one answers, and the host otherwise."""
+
+import sys
+
+from nnship.engines import containers
+from nnship.engines.docker_engine import DockerEngine
+from nnship.engines.engine import Engine
+from nnship.engines.host_engine import HostEngine
+from nnship.errors import BuildError
+from nnship.plan.toolchains import Toolchain
+
+
+def choose_engine(toolchain: Toolchain, wanted: str = "auto") -> Engine:
+    if sys.platform != "linux":
+        raise BuildError("nnship builds only on Linux hosts", "use a Linux machine, a virtual one, or WSL 2")
+    client = None if wanted == "host" else containers.connect()
+    if client:
+        return DockerEngine(toolchain, client)
+    if wanted == "docker":
+        raise BuildError(
+            "no container engine answers",
+            "start Docker and check that `docker info` works for this user, or use --engine host",
+        )
+    return HostEngine(toolchain)

@@ -1,0 +1,79 @@
+"""The toolchain as a container image."""
+
+import os
+import select
+import shutil
+import socket
+import sys
+import termios
+import tty
+from contextlib import ExitStack, suppress
+
+import docker
+from docker.errors import APIError
+from docker.utils.socket import next_frame_header, read_exactly
+
+from nnship.engines import containers, image
+from nnship.engines.capacity import host_capacity
+from nnship.engines.engine import Capacity, Command, Finished, OnLine
+from nnship.plan.toolchains import Toolchain
+from nnship.progress import Progress
+
+
+class DockerEngine:
+    name = "docker"
+
+    def __init__(self, toolchain: Toolchain, client: docker.DockerClient) -> None:
+        self.toolchain = toolchain
+        self._client = client
+        self._image = image.toolchain_tag(toolchain)
+
+    def prepare(self, progress: Progress) -> None:
+        image.ensure_image(self._client, self.toolchain, progress)
+
+    def path(self, absolute: str) -> str:
+        return absolute
+
+    def capacity(self) -> Capacity:
+        # Containers escape our cgroup, but whoever set its limits meant them for the build too.
+        with containers.engine_errors():
+            info, host = self._client.info(), host_capacity()
+        return Capacity(min(info["NCPU"], host.cores), min(info["MemTotal"], host.memory))
+
+    def run(self, command: Command, on_line: OnLine | None = None) -> Finished:
+        return containers.run(self._client, self._image, command, on_line)
+
+    def interact(self, command: Command) -> int:
+        terminal = sys.stdin.isatty() and sys.stdout.isatty()
+        api = self._client.api
+        with containers.engine_errors(), ExitStack() as stack:
+            container = containers.create(self._client, self._image, command, list(command.argv), tty=terminal)
+            # The engine answers this at once with headers, and with the exit code before it removes the container.
+            waiting = api.post(f"{api.base_url}/containers/{container}/wait?condition=next-exit", stream=True)
+            stream = stack.enter_context(containers.attached(self._client, container))
+            if terminal:
+                stack.callback(termios.tcsetattr, 0, termios.TCSADRAIN, termios.tcgetattr(0))
+                tty.setraw(0)
+                size = shutil.get_terminal_size()
+                with suppress(APIError):
+                    api.resize(container, height=size.lines, width=size.columns)
+            _relay(getattr(stream, "_sock", stream), terminal)
+            return int(waiting.json()["StatusCode"])
+
+
+def _relay(connection: socket.socket, terminal: bool) -> None:
+    sources: list[socket.socket | int] = [connection, 0]
+    while True:
+        ready = select.select(sources, [], [])[0]
+        if 0 in ready:
+            if typed := os.read(0, 4096):
+                connection.sendall(typed)
+            else:
+                connection.shutdown(socket.SHUT_WR)
+                sources.remove(0)
+        if connection in ready:
+            descriptor, size = (1, 0) if terminal else next_frame_header(connection)
+            shown = connection.recv(65536) if terminal else read_exactly(connection, max(size, 0))
+            if not shown:
+                return
+            os.write(descriptor, shown)
