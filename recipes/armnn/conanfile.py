@@ -1,0 +1,90 @@
+"""Arm NN with its TF Lite parser, and Compute Library linked in.
+
+Upstream's CMake says what to compile and link; the compile driver does it.
+"""
+
+from pathlib import Path
+
+from nnship.build.compile.driver import Driver
+from nnship.build.compile.units import parse_commands
+from nnship.build.recipe import Recipe
+
+# Logging.cpp specialises templates that any file before it has already instantiated.
+APART = (("src/armnn/Logging.cpp",),)
+_SWITCHED_OFF = (
+    *("BUILD_UNIT_TESTS", "BUILD_TESTS", "ARMNN_SAMPLE_APPS_ENABLED", "USE_CCACHE"),
+    *("BUILD_GATORD_MOCK", "BUILD_TIMELINE_DECODER", "BUILD_BASE_PIPE_SERVER"),
+)
+
+
+class ArmNN(Recipe):
+    name = "armnn"
+    license = "MIT"
+    package_type = "shared-library"
+    exports_sources = "ArmnnConfig.cmake", "ArmnnConfigVersion.cmake.in", "armnn.pc.in"
+
+    def requirements(self) -> None:
+        self.require("compute-library")
+        self.require("flatbuffers")
+
+    def compile(self, driver: Driver) -> None:
+        folder = driver.root / "build"
+        definitions = [f"-D{option}" for option in (*self.nnship("options"), *self._cmake_options(driver))]
+        driver.run(["cmake", "-G", "Ninja", "-S", "inputs/armnn", "-B", "build", *definitions])
+        planned = driver.run(["ninja", "-t", "commands", "armnn", "armnnTfLiteParser"], folder, log_output=False)
+        units, links = parse_commands(planned)
+        objects = driver.compile(units, folder, APART)
+        links = [[*link, "-Wl,-rpath,$ORIGIN"] if "-shared" in link else link for link in links]
+        driver.link(links, folder, objects)
+        self.install(folder, "lib", ("libarmnn*.so*",))
+        self.strip(driver, "lib/*.so*")
+        self._install_development_files(driver.root)
+
+    def _cmake_options(self, driver: Driver) -> list[str]:
+        inputs, toolchain = driver.root / "inputs", driver.engine.toolchain
+        schema = inputs / "tensorflow/tensorflow/lite/schema"
+        options = {
+            "CMAKE_SYSTEM_NAME": "Linux",
+            "CMAKE_SYSTEM_PROCESSOR": toolchain.triplet.split("-")[0],
+            "CMAKE_C_COMPILER": toolchain.tool("gcc"),
+            "CMAKE_CXX_COMPILER": toolchain.tool("g++"),
+            "CMAKE_CXX_FLAGS": "-w",  # upstream sets -Werror, and each new compiler finds new warnings
+            "CMAKE_BUILD_TYPE": "Release",
+            "CMAKE_SKIP_RPATH": "ON",
+            # Nothing of the host's may be found.
+            "CMAKE_FIND_ROOT_PATH": inputs,
+            "CMAKE_FIND_ROOT_PATH_MODE_INCLUDE": "ONLY",
+            "CMAKE_FIND_ROOT_PATH_MODE_LIBRARY": "ONLY",
+            "CMAKE_FIND_ROOT_PATH_MODE_PACKAGE": "ONLY",
+            "ARMCOMPUTE_ROOT": inputs / "compute-library/headers",
+            "ARMCOMPUTE_LIBRARIES": inputs / "compute-library/lib/libarm_compute-static.a",
+            "FLATBUFFERS_INCLUDE_PATH": inputs / "flatbuffers/include",
+            "FLATBUFFERS_LIBRARY": inputs / "flatbuffers/lib/libflatbuffers.a",
+            "TfLite_INCLUDE_DIR": inputs / "tensorflow",
+            "TfLite_Schema_INCLUDE_PATH": schema,
+            "TF_LITE_SCHEMA_INCLUDE_PATH": schema,
+            **dict.fromkeys(_SWITCHED_OFF, "OFF"),
+        }
+        return [f"{name}={value}" for name, value in options.items()]
+
+    def _install_development_files(self, root: Path) -> None:
+        source = self.pinned_source("armnn")
+        for name in ("armnn", "armnnUtils", "armnnTfLiteParser"):
+            self.install(source / "include" / name, f"include/{name}", ("*.hpp",))
+        # Arm NN's public headers include these, by these paths.
+        for name in ("common/include", "client/include"):
+            self.install(source / "profiling" / name, f"include/{name}", ("*.hpp",))
+        for name in ("ghc", "mapbox"):
+            self.install(source / "third-party" / name, f"include/{name}", ("*.hpp",))
+        self.install(source / "LICENSE", "licenses/armnn/LICENSE")
+        self.install(source / "LICENSES", "licenses/armnn")
+        for name in ("fmt", "ghc", "half", "mapbox"):
+            self.install(source / "third-party" / name, f"licenses/armnn/{name}", ("LICENSE*",))
+        self.install(self.pinned_source("tensorflow") / "LICENSE", "licenses/tensorflow/LICENSE")
+
+        # Upstream's CMake package carries the library's ABI version, not the release's.
+        version = next((root / "build").glob("libarmnn.so.*.*")).name.removeprefix("libarmnn.so.")
+        self.install(root / "ArmnnConfig.cmake", "lib/cmake/Armnn/ArmnnConfig.cmake")
+        for name, place in (("ArmnnConfigVersion.cmake", "cmake/Armnn"), ("armnn.pc", "pkgconfig")):
+            (root / name).write_text((root / f"{name}.in").read_text().replace("@VERSION@", version))
+            self.install(root / name, f"lib/{place}/{name}")

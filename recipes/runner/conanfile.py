@@ -1,0 +1,35 @@
+"""nnship-runner, which runs models on the device."""
+
+import shutil
+from pathlib import Path
+
+from nnship.build.compile.driver import Driver
+from nnship.build.compile.units import Unit
+from nnship.build.recipe import Recipe
+
+_WARNINGS = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
+
+
+class Runner(Recipe):
+    name = "runner"
+    license = "MIT"
+    package_type = "application"
+
+    def export_sources(self) -> None:
+        root = Path(self.recipe_folder).parents[1]
+        shutil.copytree(root / "native" / "runner", Path(self.export_sources_folder, "runner"))
+        shutil.copy(root / "LICENSE", self.export_sources_folder)
+
+    def requirements(self) -> None:
+        self.require("armnn")
+
+    def compile(self, driver: Driver) -> None:
+        compiler = driver.engine.toolchain.tool("g++")
+        command = (compiler, "-std=c++17", "-DNDEBUG", *_WARNINGS, "-isystem", "inputs/armnn/include")
+        sources = sorted((driver.root / "runner").glob("*.cpp"))
+        objects = driver.compile([Unit(str(path), f"{path.stem}.o", command) for path in sources], driver.root)
+        libraries = ("-Linputs/armnn/lib", "-larmnnTfLiteParser", "-larmnn", "-Wl,-rpath,$ORIGIN/../lib")
+        driver.link([[compiler, *objects, "-o", "nnship-runner", *libraries]], driver.root, objects)
+        self.install(driver.root / "nnship-runner", "bin/nnship-runner")
+        self.install(driver.root / "LICENSE", "licenses/nnship/LICENSE")
+        self.strip(driver, "bin/*")

@@ -1,0 +1,81 @@
+"""From a plan to a folder of built files, compiling only what is missing."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from nnship import paths
+from nnship.build import sources
+from nnship.build.conan import Conan
+from nnship.build.keys import built_folder
+from nnship.build.watch import Compiled, Watcher
+from nnship.engines.capacity import jobs_for
+from nnship.engines.choose import choose_engine
+from nnship.errors import BuildError
+from nnship.files import cached_folder, locked
+from nnship.plan.plan import Plan
+from nnship.progress import Progress
+
+_LOGS_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Built:
+    folder: Path  # holds files/, and debug/ when there are symbols
+    engine: str | None = None  # None when nothing had to be compiled
+    compiled: tuple[Compiled, ...] = ()
+    log: Path | None = None
+
+
+def build_packages(
+    plan: Plan, progress: Progress, engine: str = "auto", jobs: int = 0, local_sources: Path | None = None
+) -> Built:
+    folder = built_folder(plan)
+    built = Built(folder)
+
+    def fill(output: Path) -> None:
+        nonlocal built
+        log = _new_log(plan)
+        with locked("the package cache", progress), log.open("w", buffering=1) as file:
+            watcher = Watcher(file, progress)
+            try:
+                used = _install(plan, output, watcher, engine, jobs, local_sources)
+            except BuildError as error:
+                cause = watcher.error or error
+                raise BuildError(cause.message, f"{cause.hint}\nthe full log is {log}") from None
+        built = Built(folder, used, tuple(watcher.compiled), log)
+
+    cached_folder(folder, fill, progress)
+    return built
+
+
+def _install(plan: Plan, output: Path, watcher: Watcher, wanted: str, jobs: int, local: Path | None) -> str | None:
+    progress, conan = watcher.progress, Conan(watcher.read)
+    with progress.step("Resolving the packages"):
+        conan.drop_build_folders()
+        conan.export(plan)
+        watcher.to_build = conan.missing(plan)
+    if not watcher.to_build:
+        conan.install(plan, output, {})
+        return None
+    engine = choose_engine(plan.toolchain, wanted)
+    why = "no container engine answers" if engine.name == "host" else "it answers"
+    progress.note(f"Engine: {engine.name} ({why if wanted == 'auto' else 'as asked'})")
+    for package in plan.packages:
+        for source in package.sources if package.name in watcher.to_build else ():
+            sources.fetch(source, plan.toolchain.suite, progress, local)
+    engine.prepare(progress)
+    jobs = jobs or jobs_for(engine.capacity())
+    progress.note(f"Log: {watcher.log.name}")
+    with progress.step(f"Compiling {', '.join(watcher.to_build)} with {jobs} job{'s' * (jobs > 1)}"):
+        conan.install(plan, output, {"engine": engine.name, "jobs": jobs})
+        conan.drop_build_folders()
+    return engine.name
+
+
+def _new_log(plan: Plan) -> Path:
+    folder = paths.cache("logs")
+    folder.mkdir(parents=True, exist_ok=True)
+    for old in sorted(folder.glob("*.log"))[:-_LOGS_KEPT]:
+        old.unlink(missing_ok=True)
+    return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{plan.build_key}.log"

@@ -1,0 +1,196 @@
+"""Compiles units through an engine: in batches, cached, and with a fallback to single files."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from nnship import paths
+from nnship.build.compile import diagnose
+from nnship.build.compile.batches import BATCH_FOLDER, Batch, group, singles
+from nnship.build.compile.units import Unit
+from nnship.engines.engine import Command, Engine, Finished, OnLine
+from nnship.errors import BuildError, disk_full
+
+_STATUS = "nnship-done "
+_CCACHE = {
+    "CCACHE_DEPEND": "1",  # a miss then costs no extra preprocessor run
+    "CCACHE_NOHASHDIR": "1",
+    "CCACHE_COMPILERCHECK": "%compiler% --version",
+    "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",
+    "CCACHE_MAXSIZE": "5G",
+}
+
+
+@dataclass
+class Tally:
+    """What a driver has done so far."""
+
+    files: int = 0
+    files_done: int = 0
+    weight: int = 0
+    weight_done: int = 0
+    compiled: int = 0  # compiler runs that the cache could not answer
+    fallbacks: int = 0
+    cpu_seconds: float = 0
+
+
+@dataclass
+class Driver:
+    engine: Engine
+    root: Path  # the writable build folder
+    readable: Sequence[Path] = ()
+    compiler_flags: Sequence[str] = ()
+    linker_flags: Sequence[str] = ()
+    jobs: int = 1
+    batch: bool = True
+    log: OnLine = lambda line: None
+    note: OnLine = lambda text: None
+    counted: Callable[[Tally], None] = lambda tally: None
+    tally: Tally = field(default_factory=Tally)
+
+    def run(self, argv: Sequence[str], folder: Path | None = None, log_output: bool = True) -> list[str]:
+        finished = self._run(argv, folder or self.root, self.log if log_output else None)
+        if finished.code:
+            self.log("" if log_output else finished.output)
+            raise _failure(finished.lines)
+        return finished.lines
+
+    def compile(self, units: Sequence[Unit], folder: Path, apart: Sequence[Sequence[str]] = ()) -> list[str]:
+        """Returns the objects that exist afterwards: a batch leaves one, under its first member's name."""
+        units = [self._prepared(unit, folder) for unit in units]
+        pending = group(units, folder, apart) if self.batch else singles(units, folder)
+        self.tally.files += len(units)
+        self.tally.weight += sum(batch.weight for batch in pending)
+        objects: set[str] = set()
+        while pending:
+            done, failed = self._attempt(pending, folder)
+            objects |= done
+            pending = [
+                retry
+                for batch in pending
+                if batch.object not in done
+                for retry in (self._after_failure(batch, failed, folder) if batch.object in failed else [batch])
+            ]
+            if self.jobs > 1 and any(map(diagnose.was_killed, failed.values())):
+                self.jobs //= 2
+                self.note(f"A compiler was killed, most likely for want of memory; going on with {self.jobs} at once")
+        return [unit.object for unit in units if unit.object in objects]
+
+    def link(self, commands: Sequence[Sequence[str]], folder: Path, objects: Sequence[str]) -> None:
+        """Runs the archive and link commands, without the objects that batching merged into others."""
+        existing, compiler = set(objects), self.engine.toolchain.tool("g++")
+        lines = []
+        for command in commands:
+            words = [word for word in command if not word.endswith(".o") or word in existing]
+            extra = self.linker_flags if os.path.basename(words[0]) == compiler else ()
+            lines.append(shlex.join([*words, *extra]))
+        (folder / "link.sh").write_text("\n".join(lines) + "\n")
+        self.run(["sh", "-e", "link.sh"], folder)
+
+    def _prepared(self, unit: Unit, folder: Path) -> Unit:
+        """Paths become relative, so that the cache answers in any build folder and no path reaches the bytes."""
+
+        def relative(word: str) -> str:
+            return word.replace(str(self.root), os.path.relpath(self.root, folder))
+
+        command = (*map(relative, unit.command), *self.compiler_flags, f"-fdebug-prefix-map={folder}=.")
+        return replace(unit, source=relative(unit.source), command=command)
+
+    def _attempt(self, batches: list[Batch], folder: Path) -> tuple[set[str], dict[str, list[str]]]:
+        """One pass of Ninja. Returns the objects made, and the output of each compile that failed."""
+        by_object = {batch.object: batch for batch in batches}
+        _write_ninja_file(batches, folder)
+        done: set[str] = set()
+        outputs: dict[str, list[str]] = {}
+        latest = ""
+
+        def read(line: str) -> None:
+            nonlocal latest
+            self.log(line)
+            if line.startswith(_STATUS):
+                latest = line.removeprefix(_STATUS)
+                done.add(latest)
+                self._count(by_object[latest], 1)
+            elif line.startswith("FAILED: ") and latest in done:
+                done.remove(latest)
+                outputs[latest] = []
+                self._count(by_object[latest], -1)
+            elif latest in outputs and not line.startswith("ccache "):
+                outputs[latest].append(line)
+
+        self.counted(self.tally)
+        # A failed batch is tried again as single files, but a failed single file is final.
+        failures_allowed = "0" if any(batch.text for batch in batches) else "1"
+        finished = self._run(
+            ["ninja", "-f", "compile.ninja", "-j", str(self.jobs), "-k", failures_allowed], folder, read
+        )
+        statistics = self.root / "ccache.log"
+        if statistics.exists():
+            self.tally.compiled = len(re.findall(r"^cache_miss$", statistics.read_text(), re.M))
+        if diagnose.disk_was_full(finished.lines) or (finished.code and not outputs):
+            raise _failure(finished.lines)
+        return done, outputs
+
+    def _after_failure(self, batch: Batch, failed: dict[str, list[str]], folder: Path) -> list[Batch]:
+        output = failed[batch.object]
+        if diagnose.was_killed(output) and self.jobs > 1:
+            return [batch]
+        if not batch.text:
+            raise _failure(output, batch.source)
+        why = "was killed, most likely for want of memory" if diagnose.was_killed(output) else "did not compile"
+        self.note(f"A batch of {len(batch.members)} files {why}, so they are compiled one at a time")
+        replacements = singles(batch.members, folder)
+        self.tally.fallbacks += 1
+        self.tally.weight += sum(single.weight for single in replacements) - batch.weight
+        return replacements
+
+    def _count(self, batch: Batch, sign: int) -> None:
+        self.tally.files_done += sign * len(batch.members)
+        self.tally.weight_done += sign * batch.weight
+        self.counted(self.tally)
+
+    def _run(self, argv: Sequence[str], folder: Path, on_line: OnLine | None) -> Finished:
+        objects, temporary = paths.cache("objects"), self.root / "tmp"
+        objects.mkdir(parents=True, exist_ok=True)
+        temporary.mkdir(exist_ok=True)
+        environment = {
+            **_CCACHE,
+            "CCACHE_DIR": str(objects),
+            "CCACHE_TEMPDIR": str(temporary),
+            "CCACHE_STATSLOG": str(self.root / "ccache.log"),
+            "NINJA_STATUS": _STATUS,
+            "TMPDIR": str(temporary),
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        self.log(f"$ {shlex.join(argv)}")
+        finished = self.engine.run(Command(argv, folder, (self.root, objects), self.readable, environment), on_line)
+        self.tally.cpu_seconds += finished.cpu_seconds
+        return finished
+
+
+def _write_ninja_file(batches: list[Batch], folder: Path) -> None:
+    (folder / BATCH_FOLDER).mkdir(exist_ok=True)
+    lines = ["rule compile", "  command = $line", "  description = $object"]
+    # Heaviest first, so that no core idles at the end.
+    for batch in sorted(batches, key=lambda batch: -batch.weight):
+        if batch.text:
+            (folder / batch.source).write_text(batch.text)
+        (folder / batch.object).unlink(missing_ok=True)
+        line = shlex.join(["ccache", *batch.members[0].command, "-MD", "-c", batch.source, "-o", batch.object])
+        name = re.sub(r"([$ :])", r"$\1", batch.object)
+        lines += [f"build {name}: compile", f"  line = {line.replace('$', '$$')}", f"  object = {name}"]
+    (folder / "compile.ninja").write_text("\n".join(lines) + "\n")
+
+
+def _failure(lines: Sequence[str], source: str = "") -> BuildError:
+    if diagnose.disk_was_full(lines):
+        return disk_full(paths.cache())
+    if diagnose.was_killed(lines):
+        return BuildError(
+            f"the compiler was killed{f' on {source}' if source else ''}, most likely for want of memory",
+            "give the build 2 GB of memory or swap, then run this again; compiled work is kept",
+        )
+    return BuildError(diagnose.first_error(lines), "mend that error, then run this again; compiled work is kept")

@@ -1,0 +1,112 @@
+"""Conan's command line, in a home of our own. The caller holds the build lock."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from nnship import paths
+from nnship.build import sources
+from nnship.build.compile import diagnose
+from nnship.build.keys import driver_key
+from nnship.engines.engine import OnLine
+from nnship.engines.local import run_locally
+from nnship.errors import BuildError, disk_full
+from nnship.files import write_text
+from nnship.plan.plan import Plan, values
+
+# Conan leaves compiler flags and the toolchain out of a package's id unless it is told.
+_IN_PACKAGE_ID = ("toolchain", "compiler_flags", "linker_flags", "batch", "driver", "options", "sources")
+_GLOBAL_CONF = f"""\
+core:non_interactive=True
+core.package_id:default_non_embed_mode=full_mode
+core.package_id:default_unknown_mode=full_mode
+tools.info.package_id:confs={[f"user.nnship:{name}$" for name in _IN_PACKAGE_ID]}
+"""
+
+
+def profile_text(plan: Plan, unhashed: Mapping[str, object]) -> str:
+    def conf(name: str, value: object, package: str = "") -> str:
+        # Conan evaluates values as Python and renders the file with Jinja, so they travel as escaped JSON.
+        escaped = "".join(c if c.isalnum() or c in ' "[],:=./-_+' else f"\\U{ord(c):08x}" for c in json.dumps(value))
+        return f"{package and f'{package}/*:'}user.nnship:{name}={{'json': '{escaped}'}}"
+
+    shared = {
+        "toolchain": asdict(plan.toolchain),
+        "compiler_flags": values(plan.compiler_flags),
+        "linker_flags": values(plan.linker_flags),
+        "batch": plan.batch,
+        "driver": driver_key(),
+        "versions": {package.name: package.version for package in plan.packages},
+        "source_folders": {source.name: str(sources.source_folder(source)) for source in plan.sources},
+        **unhashed,
+    }
+    lines = [
+        "[settings]",
+        "os=Linux",
+        "arch=armv8",
+        "build_type=Release",
+        "compiler=gcc",
+        f"compiler.version={plan.toolchain.gcc}",
+        "compiler.libcxx=libstdc++11",
+        "[conf]",
+        *(conf(name, value) for name, value in shared.items()),
+    ]
+    for package in plan.packages:
+        lines.append(conf("options", values(package.options), package.name))
+        lines.append(conf("sources", {source.name: source.tree_sha256 for source in package.sources}, package.name))
+    return "\n".join(lines) + "\n"
+
+
+class Conan:
+    def __init__(self, on_line: OnLine) -> None:
+        self._on_line = on_line
+        self._home = paths.cache("conan")
+        write_text(self._home / "global.conf", _GLOBAL_CONF)
+        write_text(self._home / "remotes.json", '{"remotes": []}\n')
+        # The nearest .conanrc wins over CONAN_HOME, so ours must be the nearest.
+        write_text(self._home / ".conanrc", "conan_home=./\n")
+
+    def export(self, plan: Plan) -> None:
+        for package in plan.packages:
+            self._call("export", str(paths.DATA / "recipes" / package.name), "--version", package.version)
+
+    def missing(self, plan: Plan) -> list[str]:
+        """The packages that would have to be compiled, in build order."""
+        nodes = self._graph(plan, {}, "graph", "info")["graph"]["nodes"].values()
+        absent = {node["name"] for node in nodes if node["binary"] == "Build"}
+        return [package.name for package in plan.packages if package.name in absent]
+
+    def install(self, plan: Plan, output: Path, unhashed: Mapping[str, object]) -> None:
+        self._graph(plan, unhashed, "install", "--output-folder", str(output))
+
+    def drop_build_folders(self) -> None:
+        self._call("cache", "clean", "*", "--source", "--build", "--temp")
+
+    def _graph(self, plan: Plan, unhashed: Mapping[str, object], *command: str) -> Any:
+        profile, result = self._home / "profiles" / "nnship", self._home / "graph.json"
+        write_text(profile, profile_text(plan, unhashed))
+        self._call(
+            *command,
+            str(paths.DATA / "conanfile.py"),
+            *("--profile:all", str(profile), "--no-remote", "--build", "missing"),
+            *("--format", "json", "--out-file", str(result)),
+        )
+        return json.loads(result.read_text())
+
+    def _call(self, *arguments: str) -> None:
+        self._on_line(f"$ conan {' '.join(arguments)}")
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("CONAN_")}
+        environment |= {"CONAN_HOME": str(self._home), "NNSHIP_CACHE": str(paths.cache()), "NO_COLOR": "1"}
+        argv = [sys.executable, "-P", "-m", "conans.conan", *arguments]
+        finished = run_locally(argv, self._home, environment, self._on_line)
+        if finished.code and diagnose.disk_was_full(finished.lines):
+            raise disk_full(paths.cache())
+        if finished.code:
+            raise BuildError(
+                f"Conan failed: {diagnose.first_error(finished.lines)}",
+                "`clean` resets Conan's cache and keeps the compiled objects",
+            )

@@ -1,0 +1,23 @@
+"""Cache keys that are quick to work out: they need neither Conan nor an engine."""
+
+from functools import cache
+from pathlib import Path
+
+from nnship import paths
+from nnship.files import digest, tree_sha256
+from nnship.plan.plan import Plan
+
+
+@cache
+def driver_key() -> str:
+    """Changes when our own build code may produce different bytes."""
+    return digest(tree_sha256(paths.PACKAGE / "build", ("compile", "recipe.py")))
+
+
+@cache
+def _recipes_key() -> str:
+    return digest(tree_sha256(paths.DATA, ("conanfile.py", "recipes", "native", "LICENSE")))
+
+
+def built_folder(plan: Plan) -> Path:
+    return paths.cache("builds", digest([plan.build_key, driver_key(), _recipes_key()]))

@@ -1,0 +1,63 @@
+"""Turns the recipes' events into a log, progress with time left, and a record of what was compiled."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+from nnship.build import events
+from nnship.errors import BuildError
+from nnship.progress import Progress
+
+# Each package's share of a cold build's CPU time, in percent. Only the estimate of time left uses it.
+_SHARES = {"compute-library": 60.0, "armnn": 37.0, "runner": 2.5}
+_OTHER_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Compiled:
+    package: str
+    files: int
+    compiler_runs: int
+    fallbacks: int
+    cpu_seconds: float
+
+
+@dataclass
+class Watcher:
+    log: TextIO
+    progress: Progress
+    to_build: list[str] = field(default_factory=list)
+    compiled: list[Compiled] = field(default_factory=list)
+    error: BuildError | None = None
+    _package: str = ""
+    _paced_from: tuple[float, float] | None = None
+
+    def read(self, line: str) -> None:
+        event = events.parse(line)
+        if event is None:
+            self.log.write(f"{line}\n")
+        elif event["kind"] == "begin":
+            self._package = event["package"]
+        elif event["kind"] == "note":
+            self.log.write(f"{event['text']}\n")
+            self.progress.note(event["text"])
+        elif event["kind"] == "error":
+            self.error = BuildError(f"{self._package} did not build: {event['message']}", event["hint"])
+        elif event["kind"] == "count":
+            self.progress.count(self._package, event["files_done"], event["files"], self._seconds_left(event))
+        elif event["kind"] == "end":
+            seconds = round(event["cpu_seconds"], 1)
+            self.compiled.append(
+                Compiled(self._package, event["files"], event["compiled"], event["fallbacks"], seconds)
+            )
+
+    def _seconds_left(self, event: dict[str, Any]) -> float | None:
+        shares = [_SHARES.get(name, _OTHER_SHARE) for name in self.to_build]
+        index = self.to_build.index(self._package)
+        done = sum(shares[:index]) + shares[index] * event["weight_done"] / max(event["weight"], 1)
+        now = time.monotonic()
+        # Objects from the cache arrive at once, and say nothing about the pace.
+        if self._paced_from is None or now - self._paced_from[0] < 3 or event["weight_done"] == 0 == int(done):
+            self._paced_from = (now, done)
+        since, done_then = self._paced_from
+        return (now - since) / (done - done_then) * (sum(shares) - done) if done - done_then > 1 else None
