@@ -1,0 +1,1 @@
+"""Whether binaries will load on a board. Files are read, never run."""

@@ -1,0 +1,27 @@
+"""What a board of each ABI provides."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Abi:
+    machine: str
+    interpreter: str
+    triplet: str
+
+
+ABIS = {
+    "arm64": Abi("AArch64", "/lib/ld-linux-aarch64.so.1", "aarch64-linux-gnu"),
+    "armhf": Abi("32-bit Arm", "/lib/ld-linux-armhf.so.3", "arm-linux-gnueabihf"),
+}
+
+# The C and C++ runtime. Any other library must come along, or be declared as provided.
+SYSTEM_LIBRARIES = frozenset(
+    {
+        *("ld-linux-aarch64.so.1", "ld-linux-armhf.so.3", "libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"),
+        *("librt.so.1", "libutil.so.1", "libresolv.so.2", "libanl.so.1", "libgcc_s.so.1", "libstdc++.so.6"),
+    }
+)
+SYSTEM_FOLDERS = ("/lib", "/usr/lib", "/lib64", "/usr/lib64", "/usr/local/lib")
+# Version names without a number, and the glibc that brought each.
+NAMED_GLIBC_VERSIONS = {"ABI_DT_RELR": "2.36"}

@@ -1,0 +1,1 @@
+"""The bundle: one relocatable archive and its manifest."""

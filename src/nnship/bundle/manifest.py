@@ -1,0 +1,80 @@
+"""manifest.json: what a bundle was built from, and the hash of each of its files."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nnship import __version__
+from nnship.errors import InputError
+from nnship.files import files_below, sha256_file
+from nnship.plan.plan import Plan
+
+NAME = "manifest.json"
+FORMAT = 1
+KIND = "nnship-bundle"
+RUNNER = "bin/nnship-runner"
+
+
+def make(plan: Plan, files: Path) -> dict[str, Any]:
+    inputs = plan.build_inputs()
+    compiler = re.search(rb"GCC: [ -~]+", (files / RUNNER).read_bytes())
+    return {
+        "kind": KIND,
+        "schema": FORMAT,
+        "nnship": __version__,
+        "board": plan.board.to_json(),
+        "build_key": plan.build_key,
+        "versions": {source.name: source.version for source in plan.sources},
+        **inputs,
+        "compiler": compiler[0].decode() if compiler else None,
+        "files": entries(files),
+    }
+
+
+def entries(root: Path) -> dict[str, dict[str, Any]]:
+    return {str(path.relative_to(root)): _entry(path) for path in files_below(root) if path != root / NAME}
+
+
+def find_root(folder: Path) -> Path | None:
+    """The bundle that `folder` is, or that is the only thing in it."""
+    children = list(folder.iterdir())
+    for root in (folder, *(children if len(children) == 1 else ())):
+        if (root / NAME).is_file() and KIND.encode() in (root / NAME).read_bytes():
+            return root
+    return None
+
+
+def read(root: Path) -> dict[str, Any]:
+    try:
+        manifest = dict(json.loads((root / NAME).read_bytes()))
+        newer = manifest["schema"] > FORMAT
+        whole = newer or all(isinstance(manifest[name], dict) for name in ("board", "files"))
+    except (ValueError, KeyError, TypeError, FileNotFoundError):
+        whole = newer = False
+    if not whole:
+        raise InputError("the bundle's manifest.json is damaged", "build or download the bundle again")
+    if newer:
+        raise InputError(f"the bundle has format {manifest['schema']}, newer than this nnship reads", "upgrade nnship")
+    return manifest
+
+
+def differences(root: Path) -> Iterator[tuple[str, str]]:
+    """Each file that is not as the manifest says, with how."""
+    listed, found = read(root)["files"], entries(root)
+    for name in sorted(listed.keys() | found.keys()):
+        if name not in found:
+            yield name, "the manifest lists it, but it is missing"
+        elif name not in listed:
+            yield name, "the manifest does not list it"
+        elif listed[name] != found[name]:
+            yield name, "it has changed since the bundle was made"
+
+
+def _entry(path: Path) -> dict[str, Any]:
+    if path.is_symlink():
+        return {"link": os.readlink(path)}
+    status = path.stat()
+    return {"sha256": sha256_file(path), "size": status.st_size, "executable": bool(status.st_mode & 0o100)}
