@@ -1,0 +1,1 @@
+"""Running models on a device, and judging what comes back."""

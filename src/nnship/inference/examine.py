@@ -1,0 +1,122 @@
+"""Runs an exam on a device and says what was right, wrong or slow."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from nnship.inference.exam import Exam
+from nnship.inference.faults import Fault, find_faults
+from nnship.inference.judge import Verdict, judge
+from nnship.inference.layers import COPIES
+from nnship.inference.model import Tensors
+from nnship.inference.result import Layer, Run, Settings, Timing
+from nnship.inference.route import UNTIMED, Job, Route
+from nnship.inference.support import place_operators
+from nnship.inference.tolerance import Spread, Tolerance, calibrate
+
+_BYTES_A_JOB = 32 * 2**20  # so that a folder of inputs never fills a small board
+_UNCALIBRATED = 4  # the spread assumed where LiteRT cannot measure one, in floors
+
+
+@dataclass
+class Examined:
+    exam: Exam
+    settings: Settings
+    run: Run
+    wanted: list[Tensors] = field(default_factory=list)
+    tolerances: list[Tolerance] = field(default_factory=list)  # for each output
+    verdicts: list[Verdict] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def examine(exam: Exam, route: Route, settings: Settings, timing: Timing = UNTIMED, diagnose: bool = True) -> Examined:
+    run = _run_all(exam, route, settings, timing)
+    examined = Examined(exam, settings, run)
+    if run.failure:
+        examined.problems.append(str(run.failure))
+    if len(run.outputs) == len(exam.cases):
+        _judge(examined, route)
+    elif not run.failure:
+        examined.problems.append("the runner left out some outputs")
+    if examined.problems and diagnose:
+        _diagnose(examined, route)
+    examined.problems += fallback_problems(run, settings, exam.spec.allow_fallback)
+    return examined
+
+
+def fallback_problems(run: Run, settings: Settings, allowed: Sequence[str]) -> list[str]:
+    def is_allowed(layer: Layer) -> bool:
+        return any(name.lower() in ("all", layer.type.lower(), layer.name.lower()) for name in allowed)
+
+    fallen = [layer for layer in run.layers if layer.backend == "CpuRef" and not layer.type.startswith(COPIES)]
+    fallen = [layer for layer in fallen if settings.backends[0] != "CpuRef" and not is_allowed(layer)]
+    if not fallen:
+        return []
+    names = ", ".join(f"{layer.type} '{layer.name}'" for layer in fallen[:3]) + ", ..." * (len(fallen) > 3)
+    why = "".join(f" ({backend}: {reason})" for backend, reason in run.refusals[:1])
+    return [f"{len(fallen)} of {len(run.layers)} layers fell to the slow CpuRef: {names}{why}; see --allow-fallback"]
+
+
+def _run_all(exam: Exam, route: Route, settings: Settings, timing: Timing) -> Run:
+    first: Run | None = None
+    for cases in _chunks([case.tensors for case in exam.cases]):
+        (run,) = route.run([Job(exam.model, cases, read_back=first is None)], settings, UNTIMED if first else timing)
+        first = replace(first, outputs=first.outputs + run.outputs, failure=run.failure) if first else run
+        if run.failure:
+            break
+    assert first
+    return first
+
+
+def _chunks(cases: list[Tensors]) -> Iterator[list[Tensors]]:
+    size = max(1, _BYTES_A_JOB // max(1, sum(values.nbytes for values in cases[0])))
+    return (cases[start : start + size] for start in range(0, len(cases), size))
+
+
+def _judge(examined: Examined, route: Route) -> None:
+    exam, settings = examined.exam, examined.settings
+    wanted = [answer for answer in exam.wanted if answer is not None]
+    if exam.reference == "CpuRef":
+        usable = settings.backends[0] != "CpuRef" and "CpuRef" in route.backends()
+        wanted = (
+            _run_all(exam, route, Settings(("CpuRef",), timeout=settings.timeout), UNTIMED).outputs if usable else []
+        )
+        if len(wanted) != len(exam.cases):
+            examined.problems.append(
+                "neither LiteRT nor CpuRef can give a second answer to compare with; use --expected"
+            )
+            return
+    examined.wanted = wanted
+    for index, tensor in enumerate(exam.model.outputs):
+        right = [answer[index] for answer in wanted]
+        options = (settings.fp16, settings.fast_math, exam.spec.tolerance)
+        spread = (
+            exam.spreads[index]
+            if exam.spreads
+            else Spread(_UNCALIBRATED * calibrate(exam.model, index, right, Spread()).floor)
+        )
+        tolerance = calibrate(exam.model, index, right, spread, *options)
+        verdict = judge(tensor, [case[index] for case in examined.run.outputs], right, tolerance)
+        examined.tolerances.append(tolerance)
+        examined.verdicts.append(verdict)
+        if verdict.problem:
+            examined.problems.append(f"{verdict.problem} (input: {exam.cases[verdict.wrong_cases[0]].name})")
+
+
+def _diagnose(examined: Examined, route: Route) -> None:
+    exam, run, settings = examined.exam, examined.run, examined.settings
+    if run.device_copy != exam.model.data:
+        examined.problems.append("the device's copy of the model differs from the file that was sent")
+    if run.failure and run.failure.stage in ("parse", "optimize", "load"):
+        placements, _ = place_operators(exam.model, route, settings)
+        examined.problems += [f"unsupported: {placement}" for placement in placements if placement.backend is None]
+        return
+    wrong = [verdict.wrong_cases[0] for verdict in examined.verdicts if verdict.problem]
+    if not wrong and not run.failure:
+        return
+    case = exam.cases[wrong[0] if wrong else min(len(run.outputs), len(exam.cases) - 1)]
+    examined.faults = find_faults(exam.model, run.device_copy or exam.model.data, case.tensors, route, settings)
+    examined.problems += [str(fault) for fault in examined.faults]
+    if not examined.faults:
+        suspect = "the expected output, or " * (exam.reference == "expected")
+        examined.problems.append(f"each operator is right when run alone, so suspect {suspect}how Arm NN joins them")

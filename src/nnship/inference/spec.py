@@ -1,0 +1,23 @@
+"""What the user says about a model, by flags or in nnship.yaml."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILTIN = Path("<built-in>")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    path: Path = BUILTIN
+    input: tuple[str, ...] = ()  # files, folders, or NAME=FILE
+    expected: tuple[str, ...] = ()
+    labels: Path | None = None
+    truth: Path | None = None
+    tolerance: float | None = None
+    allow_fallback: tuple[str, ...] = ()
+    mean: tuple[float, ...] = ()
+    scale: tuple[float, ...] = ()
+    layout: str = "auto"
+    seed: int = 0
+    count: int = 3
+    folder: Path = Path()  # what `input` and `expected` are relative to

@@ -1,0 +1,85 @@
+"""Which backend takes each operator, found by asking the built Arm NN."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from nnship.inference.model import Model, Operator, Tensor
+from nnship.inference.result import Run, Settings
+from nnship.inference.route import Job, Route
+from nnship.inference.slicer import slice_operators
+
+
+@dataclass(frozen=True)
+class Placement:
+    operator: Operator
+    backend: str | None  # None when no backend takes it
+    refusals: tuple[tuple[str, str], ...] = ()  # who refused it, and why
+    removed: bool = False  # the optimiser needs no layer for it
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "operator": self.operator.index,
+            "name": self.operator.name,
+            "type": self.operator.type,
+            "backend": self.backend,
+            "removed": self.removed,
+            "refusals": [{"by": by, "reason": reason} for by, reason in self.refusals],
+            "inputs": [describe(tensor) for tensor in self.operator.inputs],
+            "outputs": [describe(tensor) for tensor in self.operator.outputs],
+        }
+
+    def __str__(self) -> str:
+        return f"{self.operator}: " + "; ".join(f"{by}: {reason}" for by, reason in self.refusals)
+
+
+def describe(tensor: Tensor) -> dict[str, Any]:
+    quantization = None
+    if tensor.quantized:
+        quantization = {"scale": tensor.scales[0], "zero_point": tensor.zero_points[0], "channels": len(tensor.scales)}
+    return {
+        "name": tensor.name,
+        "type": tensor.type,
+        "shape": tensor.shape,
+        "constant": tensor.constant,
+        "quantization": quantization,
+    }
+
+
+def place_operators(model: Model, route: Route, settings: Settings) -> tuple[list[Placement], Run]:
+    """The parser stops at its first error, so each operator is also asked about alone."""
+    pieces = slice_operators(model)
+    whole, *runs = route.run([Job(model), *(Job(piece.model) for piece in pieces)], settings)
+    alone = {piece.operator.index: run for piece, run in zip(pieces, runs, strict=True)}
+    in_whole = {layer.operator: layer.backend for layer in whole.layers}
+    placements = []
+    for operator in model.operators:
+        run = alone.get(operator.index, Run())
+        backends = [layer.backend for layer in run.layers if layer.operator is not None]
+        backend = in_whole.get(operator.index) or ("CpuRef" if "CpuRef" in backends else settings.backends[0])
+        if run.failure and whole.failure:
+            by = "the parser" if run.failure.stage == "parse" else "Arm NN"
+            placements.append(Placement(operator, None, (*run.refusals, (by, _cause(run, operator)))))
+        else:
+            refusals = run.refusals if backend != settings.backends[0] else ()
+            placements.append(
+                Placement(operator, backend, refusals, not whole.failure and operator.index not in in_whole)
+            )
+    return placements, whole
+
+
+def partitions(placements: list[Placement]) -> list[dict[str, Any]]:
+    """Runs of consecutive operators on one backend. Each border costs a copy."""
+    kept = [placement for placement in placements if not placement.removed]
+    runs = [
+        (backend, [each.operator.index for each in run]) for backend, run in groupby(kept, lambda each: each.backend)
+    ]
+    return [
+        {"backend": backend, "first": indices[0], "last": indices[-1], "operators": len(indices)}
+        for backend, indices in runs
+    ]
+
+
+def _cause(run: Run, operator: Operator) -> str:
+    cause = run.failure.cause.partition(" error: ")[2] or run.failure.cause if run.failure else ""
+    return f"it does not know {operator.type}" if cause.startswith("Operator not supported") else cause

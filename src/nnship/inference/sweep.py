@@ -1,0 +1,82 @@
+"""Sweeps the runtime's settings for the fastest that is still right."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import product
+from statistics import median
+
+from nnship.boards.profile import Profile
+from nnship.inference.exam import Exam
+from nnship.inference.examine import examine, fallback_problems
+from nnship.inference.result import Settings, Timing
+from nnship.inference.route import Job, Route
+from nnship.inference.timings import noise
+from nnship.progress import Progress
+
+ROUNDS = 3
+
+
+@dataclass
+class Trial:
+    settings: Settings
+    times_ms: list[float] = field(default_factory=list)
+    dropped: str | None = None
+
+
+def candidates(exam: Exam, board: Profile, start: Settings, fixed: Collection[str], route: Route) -> list[Settings]:
+    """`start` comes first. Settings that would come to the same thing on this device appear once."""
+    choices = [start.cpus] if "cpus" in fixed else list(dict.fromkeys([start.cpus, "big", "all"]))
+    pinned = {cpus: route.run([Job(exam.model)], replace(start, cpus=cpus))[0].cpus for cpus in choices}
+    has_floats = any(tensor.type == "float32" for operator in exam.model.operators for tensor in operator.outputs)
+    switches = (False, True) if has_floats else (False,)
+    # CpuRef is a reference, tens of times slower by design, so it never leads.
+    orders = [
+        board.backends[at:] for at, first in enumerate(board.backends) if first != "CpuRef" and "backends" not in fixed
+    ]
+    found: dict[object, Settings] = {}
+    fp16s, fast_maths = ([getattr(start, name), *(() if name in fixed else switches)] for name in ("fp16", "fast_math"))
+    for cpus, backends, fp16, fast_math in product(choices, [start.backends, *orders], fp16s, fast_maths):
+        cores = len(pinned[cpus]) or 1
+        counts = [] if "threads" in fixed else [0, max(cores // 2, 1), 1]
+        for threads in (start.threads, *counts):
+            key = (pinned[cpus], threads or cores, backends, fp16, fast_math)
+            found.setdefault(key, Settings(backends, threads, cpus, fp16, fast_math, start.timeout))
+    return list(found.values())
+
+
+def sweep(exam: Exam, route: Route, settings: list[Settings], timing: Timing, progress: Progress) -> list[Trial]:
+    """Rounds are interleaved, so that a board warming up costs every setting alike."""
+    trials = [Trial(each) for each in settings]
+    for trial in trials:
+        # Loading is enough to see a fall to CpuRef, which would be slow to time.
+        (loaded,) = route.run([Job(exam.model)], trial.settings)
+        trial.dropped = next(iter(fallback_problems(loaded, trial.settings, exam.spec.allow_fallback)), None)
+    each_round = Timing(timing.warmup, -(-timing.runs // ROUNDS))
+    for done, (_, trial) in enumerate(product(range(ROUNDS), trials)):
+        progress.count("settings", done, ROUNDS * len(trials))
+        if not trial.dropped:
+            examined = examine(exam, route, trial.settings, each_round, diagnose=False)
+            trial.dropped = next(iter(examined.problems), None)
+            trial.times_ms += examined.run.times_ms
+    return trials
+
+
+def within_noise(first: Trial, second: Trial) -> bool:
+    return abs(median(first.times_ms) - median(second.times_ms)) <= noise(first.times_ms, second.times_ms)
+
+
+def recommend(trials: list[Trial]) -> tuple[Trial | None, str]:
+    """The first trial that the fastest does not clearly beat, since trials start with the plainest settings."""
+    right = [trial for trial in trials if not trial.dropped]
+    if not right:
+        return None, "no setting gives the right answer"
+    fastest = min(right, key=lambda trial: median(trial.times_ms))
+    chosen = next(trial for trial in right if within_noise(trial, fastest))
+    if chosen is not fastest:
+        return chosen, "the fastest setting differs from it only by noise"
+    if len(right) == 1:
+        return chosen, "no other setting gives the right answer" if len(trials) > 1 else "there was nothing else to try"
+    second = min((trial for trial in right if trial is not chosen), key=lambda trial: median(trial.times_ms))
+    if within_noise(chosen, second):
+        return chosen, "it is the fastest, but its lead over the next is only noise"
+    return chosen, f"it is {median(second.times_ms) / median(chosen.times_ms):.2f} times as fast as the next"

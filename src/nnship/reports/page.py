@@ -1,0 +1,48 @@
+"""One self-contained HTML page. It has no script, and loads nothing."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from nnship import text
+
+Record = dict[str, Any]
+_BINS = 24
+
+
+def html_page(document: Record) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: text.printable(value) if type(value) is str else value,
+    )
+    pages.filters |= {"ms": text.milliseconds, "short_name": text.short_name, "short_kernel": text.short_kernel}
+    pages.globals |= {"where": text.where, "amount": text.amount, "histogram": _histogram, "partitions": _partitions}
+    return pages.get_template("page.html").render(document)
+
+
+def _histogram(*series: Sequence[float]) -> Record:
+    """Bar heights in percent, for each series, over bins that they share."""
+    edges = np.histogram_bin_edges([time for times in series for time in times], _BINS)
+    counts = [np.histogram(times, edges)[0] for times in series]
+    tallest = max(int(each.max()) for each in counts)
+    bins = [
+        {"from": edges[at], "to": edges[at + 1], "bars": [(int(each[at]), 100 * each[at] / tallest) for each in counts]}
+        for at in range(_BINS)
+    ]
+    return {"bins": bins, "low": edges[0], "high": edges[-1]}
+
+
+def _partitions(layers: list[Record]) -> list[Record]:
+    own = [layer for layer in layers if layer["operator"] is not None]
+    runs = [(backend, list(run)) for backend, run in groupby(own, lambda layer: layer["backend"])]
+    return [
+        {"backend": backend, "count": len(run), "first": run[0]["operator"], "last": run[-1]["operator"]}
+        for backend, run in runs
+    ]
