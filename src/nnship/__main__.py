@@ -1,0 +1,3 @@
+from nnship.commands.program import main
+
+main()

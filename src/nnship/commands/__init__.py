@@ -1,0 +1,1 @@
+"""The invoke tasks. They parse flags, call one workflow, and print."""

@@ -1,0 +1,1 @@
+"""Every task in every module here joins the collection. Heavy imports wait inside the tasks."""

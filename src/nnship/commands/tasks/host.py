@@ -1,0 +1,81 @@
+"""doctor, shell, clean and test."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from nnship import paths
+from nnship.commands import console
+from nnship.commands.flag_sets import BOARD, ENGINE
+from nnship.commands.frame import Call, Flag, task
+from nnship.errors import BuildError, CheckError, InputError
+
+
+@task()
+def doctor(call: Call) -> None:
+    """Tell what this host lacks, and how to mend it."""
+    from nnship.workflows.host import examine_host
+
+    checks = list(examine_host())
+    call.result["checks"] = [asdict(check) for check in checks]
+    rows = [(check.name, check.status, check.detail, check.remedy) for check in checks]
+    call.show(console.table, ("check", "status", "detail", "remedy"), rows)
+    if missing := [check for check in checks if check.status == "missing"]:
+        raise BuildError(f"this host cannot build: {missing[0].name} ({missing[0].detail})", missing[0].remedy)
+
+
+@task(BOARD, ENGINE, command=Flag("A shell command to run in place of the prompt."))
+def shell(call: Call, board: Sequence[str], engine: str | None, command: str | None) -> None:
+    """Open a shell in a board's toolchain, in the working directory."""
+    from nnship.commands import flags
+    from nnship.plan.plan import make_plan
+    from nnship.workflows.host import open_shell
+    from nnship.workflows.project import load_project
+
+    plan, options = make_plan(flags.one_board(board, load_project())), flags.build_options(engine)
+    if call.dry:
+        return call.would(f"open a shell in {plan.toolchain.name}")
+    if call.json:
+        raise InputError("a shell's output is not JSON", "leave --json out")
+    argv = ["bash", "--norc", *(("-c", command) if command else ())]
+    call.exit_code = open_shell(plan, options.engine, argv, call.progress)
+
+
+@task(all=Flag("Also remove compiled objects, sources, toolchains, images and the emulator.", False))
+def clean(call: Call, all: bool) -> None:
+    """Free the caches. Without --all, the next build needs no download and no compiler run."""
+    from nnship.workflows.host import clean as clean_caches
+
+    freed = clean_caches(all, call.dry, call.progress)
+    call.result |= {"dry": call.dry, "freed": [{"what": what, "bytes": size} for what, size in freed.items()]}
+    heading = "would free" if call.dry else "freed"
+    call.show(
+        console.table, (heading, "from"), [(f"{size / 2**20:,.0f} MB", what) for what, size in freed.items()], [heading]
+    )
+
+
+@task(
+    quick=Flag("Only what needs no toolchain; under a minute.", False),
+    full=Flag("Also the full matrix and the soaks.", False),
+)
+def test(call: Call, quick: bool, full: bool) -> None:
+    """Run the project's checks: ruff, clang-format, mypy, import-linter and pytest."""
+    if not (paths.DATA / "tests").is_dir():
+        raise InputError("the tests are not part of the installed package", "run ./invoke test in a checkout")
+    python, native = sys.executable, [str(path) for path in sorted((paths.DATA / "native").rglob("*.[ch]pp"))]
+    tools = python.rpartition("/")[0]
+    checks = {
+        "ruff": [python, "-m", "ruff", "check", "."],
+        "ruff format": [python, "-m", "ruff", "format", "--check", "."],
+        "clang-format": [f"{tools}/clang-format", "--dry-run", "--Werror", *native],
+        "mypy": [python, "-m", "mypy"],
+        "import-linter": [f"{tools}/lint-imports"],
+        "pytest": [python, "-m", "pytest", *(() if full else ("-m", "not real and not full" if quick else "not full"))],
+    }
+    if call.dry:
+        return call.would(*(f"run {name}" for name in checks))
+    for name, argv in checks.items():
+        console.warn(f"== {name}")
+        if subprocess.run(argv, cwd=paths.DATA, stdout=sys.stderr if call.json else None).returncode:
+            raise CheckError(f"{name} failed", "its output above says why")

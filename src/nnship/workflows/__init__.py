@@ -1,0 +1,1 @@
+"""The stages, chained. Each function here is one thing that a user asks for."""

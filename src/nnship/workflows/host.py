@@ -1,0 +1,141 @@
+"""Looking after the host: what it lacks, a shell in its toolchain, and freeing its caches."""
+
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from docker.errors import APIError
+
+from nnship import paths
+from nnship.debian import mirror
+from nnship.engines import capacity, containers
+from nnship.engines.choose import choose_engine
+from nnship.engines.engine import Command
+from nnship.engines.host_engine import without_network
+from nnship.files import files_below, locked
+from nnship.plan.plan import Plan
+from nnship.progress import Progress
+from nnship.workflows.build import bundle_folder
+
+_DISK_GB = 4
+# Only these are ever removed, in case NNSHIP_CACHE names a folder that holds other things.
+_QUICK_TO_REMAKE = ("bundles", "builds", "conan", "logs", "tmp")
+_SLOW_TO_REMAKE = ("objects", "sources", "toolchains", "emulator")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: str  # ok, warning or missing
+    detail: str
+    remedy: str = ""
+
+
+def examine_host() -> Iterator[Check]:
+    def check(name: str, fine: bool, detail: str, remedy: str, otherwise: str = "missing") -> Check:
+        return Check(name, "ok", detail) if fine else Check(name, otherwise, detail, remedy)
+
+    supported = sys.platform == "linux" and containers.HOST_ARCHITECTURE in ("amd64", "arm64")
+    system = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
+    yield check("system", supported, system, "use Linux on x86-64 or arm64")
+    if not supported:
+        return
+    client = containers.connect()
+    refused = os.path.exists("/var/run/docker.sock") and not os.access("/var/run/docker.sock", os.W_OK)
+    engine = f"containers, version {client.version()['Version']}" if client else "none answers; the host engine is used"
+    yield check(
+        "engine",
+        bool(client),
+        engine,
+        "sudo usermod -aG docker $USER" if refused else "optional: install Docker",
+        "warning",
+    )
+    if not client:
+        cut = bool(without_network())
+        detail = "compiles have no network" if cut else "user namespaces are off, so compiles keep the network"
+        yield check("isolation", cut, detail, "use Docker, or allow unprivileged user namespaces", "warning")
+    address = mirror.configured_mirror()
+    detail = mirror.without_passwords(address or ("the one in Debian's image" if client else "none is configured"))
+    yield check("Debian mirror", bool(address or client), detail, f"export {mirror.SETTING}=ADDRESS")
+    if not client:
+        yield check("apt", bool(shutil.which("apt-get")), "downloads the toolchain", "install Docker or Podman")
+    existing = next(folder for folder in (paths.cache(), *paths.cache().parents) if folder.exists())
+    writable = existing.is_dir() and os.access(existing, os.W_OK)
+    yield check("cache", writable, str(paths.cache()), "export NNSHIP_CACHE=FOLDER")
+    free = shutil.disk_usage(existing).free / 2**30
+    yield check(
+        "disk", free >= _DISK_GB, f"{free:.0f} GB free; a first build takes up to {_DISK_GB}", "nnship clean --all"
+    )
+    room = capacity.host_capacity()
+    detail = f"{room.cores:g} cores and {room.memory / 2**30:.1f} GB allow {capacity.jobs_for(room)} jobs"
+    yield check("memory", room.memory >= capacity.MEMORY_A_JOB, detail, "add memory or swap", "warning")
+
+
+def open_shell(plan: Plan, wanted: str, argv: Sequence[str], progress: Progress) -> int:
+    """In the working directory, with the cross compiler set up, and the board's bundle if it is built."""
+    engine = choose_engine(plan.toolchain, wanted)
+    engine.prepare(progress)
+    environment = {
+        "CC": plan.toolchain.tool("gcc"),
+        "CXX": plan.toolchain.tool("g++"),
+        "TERM": os.environ.get("TERM", "dumb"),
+    }
+    bundle = next((path for path in bundle_folder(plan).glob("nnship-*") if path.is_dir()), None)
+    if bundle:
+        environment |= {
+            "NNSHIP_BUNDLE": str(bundle),
+            "CMAKE_PREFIX_PATH": str(bundle),
+            "PKG_CONFIG_PATH": f"{bundle}/lib/pkgconfig",
+        }
+    progress.note(
+        f"Engine: {engine.name}; the compiler is $CXX" + (", and the bundle is in $NNSHIP_BUNDLE" if bundle else "")
+    )
+    return engine.interact(Command(argv, Path.cwd(), readable=[bundle] if bundle else [], environment=environment))
+
+
+def clean(everything: bool, dry: bool, progress: Progress) -> dict[str, int]:
+    """Returns the bytes freed in each place. Waits for builds that are under way."""
+    names = (*_QUICK_TO_REMAKE, *(_SLOW_TO_REMAKE if everything else ()))
+    folders = [paths.cache(name) for name in names if paths.cache(name).is_dir()]
+    freed = {str(folder): sum(path.lstat().st_size for path in files_below(folder)) for folder in folders}
+    if not dry and paths.cache("locks").is_dir():
+        with ExitStack() as held:
+            # In the order that a build takes them.
+            locks = [path.stem for path in paths.cache("locks").glob("*.lock")]
+            for name in sorted(
+                locks,
+                key=lambda name: (
+                    not name.startswith("bundles"),
+                    not name.startswith("builds"),
+                    not name.startswith("the "),
+                    name,
+                ),
+            ):
+                held.enter_context(locked(name, progress))
+            for folder in folders:
+                shutil.rmtree(folder)
+    return freed | (_remove_images(dry) if everything else {})
+
+
+def _remove_images(dry: bool) -> dict[str, int]:
+    client, freed = containers.connect(), {}
+    if client is None:
+        return {}
+    with containers.engine_errors():
+        for image in client.api.images(filters={"label": f"{containers.LABEL}=image"}):
+            # Images that users built on ours inherit the label.
+            for tag in (
+                tag
+                for tag in image["RepoTags"] or ()
+                if tag.split("/")[-1].startswith(("nnship-toolchain:", "nnship-debian:"))
+            ):
+                with suppress(APIError):  # still in use
+                    if not dry:
+                        client.api.remove_image(tag)
+                    freed[tag] = image["Size"]
+    return freed

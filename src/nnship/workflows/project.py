@@ -1,0 +1,112 @@
+"""nnship.yaml: a team's boards, models and settings. Flags win over it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from voluptuous import Invalid
+
+from nnship.boards.profile import BACKENDS
+from nnship.config import catalog, document, schema
+
+NAMES = ("nnship.yaml", "nnship.yml")
+
+
+def _path(value: Any) -> Path:
+    return Path(schema.text(value).replace("\\", "/")).expanduser()
+
+
+def _backends(value: Any) -> tuple[str, ...]:
+    if not (names := schema.listing(schema.one_of(BACKENDS, "backend"), split=True)(value)):
+        raise Invalid("name at least one backend")
+    return tuple(dict.fromkeys(names))
+
+
+def _cpus(value: Any) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list) else schema.text(value)
+    cores = r"\d{1,4}(-\d{1,4})?"
+    return str(
+        schema.matching(rf"big|all|{cores}(,{cores})*", "big, all, or cores such as 0,4-7")(
+            text.lower().replace(" ", "")
+        )
+    )
+
+
+_texts = schema.listing(schema.text)
+_files = schema.listing(lambda value: schema.text(value).replace("\\", "/"))
+_numbers = schema.listing(schema.number(), split=True)
+
+# The same tables check the flags of the same names.
+JUDGING: dict[str, schema.Validator] = {
+    "tolerance": schema.number(0),
+    "allow_fallback": _texts,
+    "mean": _numbers,
+    "scale": _numbers,
+    "layout": schema.one_of(("auto", "nhwc", "nchw"), "layout"),
+    "seed": schema.integer(0, 2**32 - 1),
+    "count": schema.integer(2, 10_000),
+}
+MODEL: dict[str, schema.Validator] = {
+    "path": _path,
+    "input": _files,
+    "expected": _files,
+    "labels": _path,
+    "truth": _path,
+    **JUDGING,
+}
+SETTINGS: dict[str, schema.Validator] = {
+    "backends": _backends,
+    "threads": schema.integer(1, 64),
+    "cpus": _cpus,
+    "fp16": schema.boolean,
+    "fast_math": schema.boolean,
+    "timeout": schema.integer(1, 86_400),
+}
+TIMING: dict[str, schema.Validator] = {"warmup": schema.integer(0, 100_000), "runs": schema.integer(1, 1_000_000)}
+_model = schema.record(MODEL, required=["path"])
+_FIELDS: dict[str, schema.Validator] = {
+    "schema": schema.format_version(1),
+    "boards": _texts,
+    "devices": _texts,
+    "models": schema.listing(lambda value: _model(value if isinstance(value, dict) else {"path": value})),
+    **JUDGING,
+    **SETTINGS,
+    **TIMING,
+}
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path = Path()
+    values: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def boards(self) -> list[str]:
+        return [
+            str(self.folder / name) if catalog.looks_like_a_path(name) else name
+            for name in self.values.get("boards", ())
+        ]
+
+    @property
+    def models(self) -> list[dict[str, Any]]:
+        def anchored(entry: dict[str, Any]) -> dict[str, Any]:
+            return {name: self.folder / value if isinstance(value, Path) else value for name, value in entry.items()}
+
+        return [anchored(entry) | {"folder": self.folder} for entry in self.values.get("models", ())]
+
+    def pick(self, table: dict[str, schema.Validator]) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if name in table}
+
+
+def load_project(start: Path | None = None) -> Project:
+    """The nearest nnship.yaml at or above the working directory, looking no further than a repository's root."""
+    start = start or Path.cwd()
+    for folder in (start, *start.parents):
+        if path := next((folder / name for name in NAMES if (folder / name).exists()), None):
+            file = document.read(path)
+            values = schema.validate(file, _FIELDS, required=["schema"])
+            document.refuse_problems([file], "correct the project file; docs/models.md lists every setting")
+            return Project(folder, values)
+        if (folder / ".git").exists():
+            break
+    return Project()

@@ -1,0 +1,69 @@
+"""tune: the best settings for each model on each target."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
+from statistics import median
+from typing import Any
+
+from nnship.inference import sweep, timings
+from nnship.inference.exam import Exam
+from nnship.inference.result import Settings, Timing
+from nnship.inference.spec import ModelSpec
+from nnship.progress import SILENT, Progress
+from nnship.reports.records import Record, plain
+from nnship.workflows.models import prepare_exams, settings_for
+from nnship.workflows.targets import Target, Where, on_each_target
+
+
+def tune_models(
+    where: Where,
+    specs: Sequence[ModelSpec],
+    chosen: Mapping[str, Any],
+    fixed: Collection[str],
+    timing: Timing,
+    progress: Progress = SILENT,
+) -> list[Record]:
+    """The sweep starts from `chosen`, and leaves the settings named in `fixed` alone."""
+    exams = prepare_exams(specs, progress)
+
+    def tune(exam: Exam, target: Target) -> Record:
+        with progress.step(f"Tuning {exam.model.name} for {target.board.name} on {target.device.name}"):
+            settings = sweep.candidates(exam, target.board, settings_for(target, chosen), fixed, target.route)
+            trials = sweep.sweep(exam, target.route, settings, timing, progress)
+        best, reason = sweep.recommend(trials)
+        records = [_trial_record(trial, best, Settings(target.board.backends)) for trial in trials]
+        cautions = ["under emulation the best settings are the emulator's, not the board's"] * target.device.emulated
+        return {
+            "model": exam.model.name,
+            "board": target.board.name,
+            "device": target.device.name,
+            "emulated": target.device.emulated,
+            "passed": best is not None,
+            "problems": [] if best else [f"{reason}: {trials[0].dropped}"],
+            "warnings": [*exam.notes, *cautions],
+            "trials": records,
+            "recommended": records[trials.index(best)] if best else None,
+            "reason": reason,
+        }
+
+    return on_each_target(where, lambda target: [tune(exam, target) for exam in exams], progress)
+
+
+def _trial_record(trial: sweep.Trial, best: sweep.Trial | None, defaults: Settings) -> Record:
+    if trial.dropped or best is None:
+        verdict = f"dropped: {trial.dropped}"
+    else:
+        verdict = "recommended" if trial is best else "within noise" if sweep.within_noise(trial, best) else "slower"
+    words = []
+    for name, value in asdict(trial.settings).items():
+        if value != getattr(defaults, name) and name != "timeout":
+            shown = "" if value is True else f" {','.join(value) if isinstance(value, tuple) else value}"
+            words.append(f"--{name.replace('_', '-')}{shown}")
+    times = [] if trial.dropped else trial.times_ms
+    return {
+        "settings": plain(asdict(trial.settings)),
+        "flags": " ".join(words),
+        "p50_ms": median(times) if times else None,
+        "spread_ms": timings.spread(times) if times else None,
+        "verdict": verdict,
+    }

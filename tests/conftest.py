@@ -1,0 +1,64 @@
+from functools import partial
+
+import pytest
+from hypothesis import settings
+from support import cli
+
+from nnship.boards.catalog import load_profile
+from nnship.devices.emulator import Emulator
+from nnship.engines.choose import choose_engine
+from nnship.inference.parser_route import ParserRoute
+from nnship.plan.plan import make_plan
+from nnship.progress import SILENT
+from nnship.workflows.build import ensure_bundle
+
+settings.register_profile("seeded", derandomize=True, database=None, max_examples=60, deadline=None)
+settings.load_profile("seeded")
+
+_REAL_FIXTURES = {"bundle", "engine", "emulator"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _REAL_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.real)
+
+
+@pytest.fixture
+def nnship(tmp_path):
+    """The command line, run in the test's own folder."""
+    return partial(cli.run, cwd=tmp_path)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NNSHIP_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def rpi4():
+    return load_profile("rpi4")
+
+
+@pytest.fixture(scope="session")
+def bundle(rpi4):
+    """The real build, in the user's own cache."""
+    return ensure_bundle(make_plan(rpi4))
+
+
+@pytest.fixture(scope="session")
+def engine(rpi4):
+    chosen = choose_engine(make_plan(rpi4).toolchain)
+    chosen.prepare(SILENT)
+    return chosen
+
+
+@pytest.fixture(scope="session")
+def emulator(rpi4):
+    return Emulator(rpi4)
+
+
+@pytest.fixture(scope="session")
+def route(emulator, bundle):
+    return ParserRoute(emulator, str(bundle.root))
