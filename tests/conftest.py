@@ -32,7 +32,9 @@ def nnship(tmp_path):
 
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
+    """With no mirror either, so that a build started by mistake ends at once."""
     monkeypatch.setenv("NNSHIP_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NNSHIP_DEBIAN_MIRROR", f"file://{tmp_path}/no-mirror")
     return tmp_path / "cache"
 
 

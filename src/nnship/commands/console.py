@@ -103,7 +103,7 @@ class LiveProgress(Progress):
         with self._lock:
             for task in self._steps.get(threading.get_ident(), [])[-1:]:
                 detail = f"{printable(title)} {done}/{total}{_time_left(seconds_left)}"
-                self._display.update(task, completed=done, total=total + 0.01, detail=detail)
+                self._display.update(task, completed=done, total=total + 0.01, detail=detail, refresh=True)
 
     def note(self, text: str) -> None:
         with self._lock:

@@ -145,6 +145,8 @@ def _entries(value: Any, key: Validator, item: Callable[[str], Validator]) -> tu
     for name, entry in value.items():
         try:
             canonical = Schema(key)(name)
+            if canonical in valid:
+                raise MultipleInvalid([Invalid(f"'{canonical}' is given twice")])
             valid[canonical] = Schema(item(canonical))(entry)
         except MultipleInvalid as error:
             error.prepend([name])

@@ -13,7 +13,7 @@ from nnship.inference.spec import ModelSpec
 from nnship.inference.tensor_files import Case, read_cases
 from nnship.inference.tolerance import Spread, measure_spreads
 
-_SMALL = 1_000_000  # bytes of model and input together, below which more calibration is cheap
+_SMALL = 1_000_000  # bytes of model and activations together, below which more calibration is cheap
 _MOST_CANDIDATES = 96
 
 
@@ -74,7 +74,7 @@ def _calibrated(
     model: Model, spec: ModelSpec, own: list[Case], count: int
 ) -> tuple[list[Case], list[Tensors], tuple[Spread, ...]]:
     """The user's cases and seeded ones, with their reference outputs and LiteRT's spread over them all."""
-    size = len(model.data) + sum(np.prod(tensor.shape) for tensor in model.inputs)
+    size = len(model.data) + sum(np.prod(tensor.shape) for operator in model.operators for tensor in operator.outputs)
     step = max(48 if size < _SMALL else 12, count - len(own))
     pool, answers = list(own), reference_outputs(model, [case.tensors for case in own]) if own else []
     while len(pool) == len(own) or (not _differ(answers) and len(pool) - len(own) < _MOST_CANDIDATES):

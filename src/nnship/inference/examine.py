@@ -57,6 +57,14 @@ def fallback_problems(run: Run, settings: Settings, allowed: Sequence[str]) -> l
     return [f"{len(fallen)} of {len(run.layers)} layers fell to the slow CpuRef: {names}{why}; see --allow-fallback"]
 
 
+def ignored_settings(run: Run, settings: Settings) -> list[str]:
+    """Arm NN drops a request for FP16 without a word when no backend has it."""
+    converts = any(layer.type == "ConvertFp32ToFp16" for layer in run.layers)
+    if settings.fp16 and run.layers and not converts:
+        return ["--fp16 has no effect: no layer runs in float16 with this bundle and model"]
+    return []
+
+
 def _run_all(exam: Exam, route: Route, settings: Settings, timing: Timing) -> Run:
     first: Run | None = None
     for cases in _chunks([case.tensors for case in exam.cases]):

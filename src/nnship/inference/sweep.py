@@ -7,7 +7,7 @@ from statistics import median
 
 from nnship.boards.profile import Profile
 from nnship.inference.exam import Exam
-from nnship.inference.examine import examine, fallback_problems
+from nnship.inference.examine import examine, fallback_problems, ignored_settings
 from nnship.inference.result import Settings, Timing
 from nnship.inference.route import Job, Route
 from nnship.inference.timings import noise
@@ -19,8 +19,18 @@ ROUNDS = 3
 @dataclass
 class Trial:
     settings: Settings
-    times_ms: list[float] = field(default_factory=list)
+    rounds: list[tuple[float, ...]] = field(default_factory=list)
     dropped: str | None = None
+
+    @property
+    def times_ms(self) -> list[float]:
+        return [time for times in self.rounds for time in times]
+
+    @property
+    def drift(self) -> float:
+        """How far its own rounds lie apart. Each is a new process, which differs more than runs within one."""
+        medians = [median(times) for times in self.rounds]
+        return max(medians) - min(medians)
 
 
 def candidates(exam: Exam, board: Profile, start: Settings, fixed: Collection[str], route: Route) -> list[Settings]:
@@ -48,21 +58,24 @@ def sweep(exam: Exam, route: Route, settings: list[Settings], timing: Timing, pr
     """Rounds are interleaved, so that a board warming up costs every setting alike."""
     trials = [Trial(each) for each in settings]
     for trial in trials:
-        # Loading is enough to see a fall to CpuRef, which would be slow to time.
+        # Loading is enough to see a fall to CpuRef, which would be slow to time, or a setting that does nothing.
         (loaded,) = route.run([Job(exam.model)], trial.settings)
-        trial.dropped = next(iter(fallback_problems(loaded, trial.settings, exam.spec.allow_fallback)), None)
+        reasons = fallback_problems(loaded, trial.settings, exam.spec.allow_fallback)
+        reasons += ignored_settings(loaded, trial.settings) if trial is not trials[0] else []
+        trial.dropped = next(iter(reasons), None)
     each_round = Timing(timing.warmup, -(-timing.runs // ROUNDS))
     for done, (_, trial) in enumerate(product(range(ROUNDS), trials)):
         progress.count("settings", done, ROUNDS * len(trials))
         if not trial.dropped:
             examined = examine(exam, route, trial.settings, each_round, diagnose=False)
             trial.dropped = next(iter(examined.problems), None)
-            trial.times_ms += examined.run.times_ms
+            trial.rounds.append(examined.run.times_ms)
     return trials
 
 
 def within_noise(first: Trial, second: Trial) -> bool:
-    return abs(median(first.times_ms) - median(second.times_ms)) <= noise(first.times_ms, second.times_ms)
+    chance = max(noise(first.times_ms, second.times_ms), first.drift, second.drift)
+    return abs(median(first.times_ms) - median(second.times_ms)) <= chance
 
 
 def recommend(trials: list[Trial]) -> tuple[Trial | None, str]:

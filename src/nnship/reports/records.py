@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnship.inference import timings
-from nnship.inference.examine import Examined
+from nnship.inference.examine import Examined, ignored_settings
 from nnship.inference.judge import is_classifier
 from nnship.inference.result import Layer, Run
 
@@ -27,7 +27,7 @@ def result_record(examined: Examined, board: str, device: str, emulated: bool, r
         "model_sha256": hashlib.sha256(exam.model.data).hexdigest(),
         "passed": not examined.problems,
         "problems": examined.problems,
-        "warnings": list(exam.notes),
+        "warnings": [*exam.notes, *ignored_settings(run, examined.settings)],
         "faults": [asdict(fault) for fault in examined.faults],
         "reference": exam.reference,
         "settings": asdict(examined.settings) | {"threads": run.threads, "pinned": run.cpus},

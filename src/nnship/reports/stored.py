@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from voluptuous import ALLOW_EXTRA, Invalid, Length, Range, Schema
+from voluptuous import ALLOW_EXTRA, Invalid, Range, Schema
 from voluptuous import All as AllOf
 from voluptuous import Any as AnyOf
 from voluptuous import Optional as Maybe
@@ -28,7 +28,7 @@ _result: dict[Any, Any] = {
     Maybe("settings"): dict,
     Maybe("times_ms"): _times,
 }
-_RUN = Schema({"results": AllOf([_result], Length(min=1))}, required=True, extra=ALLOW_EXTRA)
+_RUN = Schema({"results": [_result]}, required=True, extra=ALLOW_EXTRA)
 
 
 def document(kind: str, **content: Any) -> dict[str, Any]:

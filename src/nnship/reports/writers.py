@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -25,6 +25,11 @@ def format_of(path: Path) -> Callable[[Record], str]:
         if f".{path.name.lower()}".endswith(suffix):
             return writer
     raise InputError(f"--report: unknown format of {path}", f"end its name with one of {', '.join(formats)}")
+
+
+def refuse_traces(reports: Sequence[Path]) -> None:
+    if any(format_of(path) is _trace for path in reports):
+        raise InputError("--report: only `bench` can write a trace", "use `bench`, or another format")
 
 
 def write(path: Path, document: Record) -> None:
@@ -82,8 +87,6 @@ def _junit(document: Record) -> str:
 
 def _trace(document: Record) -> str:
     """Chrome's trace format: the mean time of each layer, laid end to end."""
-    if document["kind"] != "bench":
-        raise InputError(f"`{document['kind']}` has no trace", "ask `bench` for it")
     events: list[Record] = []
     for process, result in enumerate(document["results"], 1):
         events.append({"ph": "M", "pid": process, "name": "process_name", "args": {"name": where(result)}})

@@ -1,12 +1,15 @@
 """Finding the cause in thousands of lines of build output."""
 
 import re
+import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
 _ERROR = re.compile(
     r"\b(fatal )?error( [A-Z]\w+)?:|: Error:|undefined reference to|multiple definition of|^CMake Error|^\w*Error: "
     r"|^scons: \*\*\*|^ERROR|cannot find -l|: not found$"
 )
+_ROOM_FOR_A_BATCH = 100 * 2**20
 _KILLED = re.compile(r"Killed signal terminated|^Killed$|out of memory|virtual memory exhausted|std::bad_alloc")
 _DISK_FULL = re.compile(r"No space left on device|Disk quota exceeded|database or disk is full")
 
@@ -26,6 +29,11 @@ def first_error(lines: Sequence[str]) -> str:
 
 def was_killed(lines: Sequence[str]) -> bool:
     return any(map(_KILLED.search, lines))
+
+
+def is_nearly_full(folder: Path) -> bool:
+    """ccache passes a compiler's errors through a file, so a full disk can swallow its own message."""
+    return shutil.disk_usage(folder).free < _ROOM_FOR_A_BATCH
 
 
 def disk_was_full(lines: Sequence[str]) -> bool:

@@ -77,7 +77,8 @@ class Driver:
             if self.jobs > 1 and any(map(diagnose.was_killed, failed.values())):
                 self.jobs //= 2
                 self.note(f"A compiler was killed, most likely for want of memory; going on with {self.jobs} at once")
-        return [unit.object for unit in units if unit.object in objects]
+        # SCons lists its files in a different order each time, which would reach the linked bytes.
+        return sorted(objects)
 
     def link(self, commands: Sequence[Sequence[str]], folder: Path, objects: Sequence[str]) -> None:
         """Runs the archive and link commands, without the objects that batching merged into others."""
@@ -110,6 +111,9 @@ class Driver:
         def read(line: str) -> None:
             nonlocal latest
             self.log(line)
+            # At once, since Ninja would go on through every other batch.
+            if diagnose.disk_was_full([line]) or (line.startswith("FAILED: ") and diagnose.is_nearly_full(folder)):
+                raise disk_full(paths.cache())
             if line.startswith(_STATUS):
                 latest = line.removeprefix(_STATUS)
                 done.add(latest)
@@ -130,7 +134,7 @@ class Driver:
         statistics = self.root / "ccache.log"
         if statistics.exists():
             self.tally.compiled = len(re.findall(r"^cache_miss$", statistics.read_text(), re.M))
-        if diagnose.disk_was_full(finished.lines) or (finished.code and not outputs):
+        if finished.code and not outputs:
             raise _failure(finished.lines)
         return done, outputs
 

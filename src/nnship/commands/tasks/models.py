@@ -31,9 +31,11 @@ def check(call: Call, **values: Any) -> None:
 def smoke(call: Call, outputs: str | None, **values: Any) -> None:
     """Run a model, and judge the answer."""
     from nnship.commands import flags, model_flags
+    from nnship.reports import writers
     from nnship.workflows.models import run_models
 
     request = model_flags.read(values)
+    writers.refuse_traces(request.reports)
     folder = flags.writable_folder("outputs", outputs) if outputs else None
     if call.dry:
         return call.would(*request.describe("run"))
@@ -104,6 +106,7 @@ def compare(call: Call, base: str | None, new: str | None, threshold: str, repor
     if not base or not new:
         raise InputError("compare needs two stored runs", "give --base and --new; `bench` stores runs in results/")
     reports = model_flags.report_paths(list(report))
+    writers.refuse_traces(reports)
     comparisons = compare_runs(stored.load(Path(base).expanduser()), stored.load(Path(new).expanduser()), percent / 100)
     call.result["comparisons"] = comparisons
     for path in () if call.dry else reports:

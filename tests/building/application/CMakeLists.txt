@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(application CXX)
+find_package(Armnn 33 REQUIRED)
+add_executable(application main.cpp)
+target_link_libraries(application PRIVATE Armnn::Armnn Armnn::TfLiteParser)

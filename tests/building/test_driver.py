@@ -1,0 +1,94 @@
+"""The compile driver, with the real cross compiler."""
+
+import pytest
+from support.waiting import small_disk
+
+from nnship.build.compile.driver import Driver
+from nnship.build.compile.units import Unit
+from nnship.errors import BuildError
+
+COMPILER = "aarch64-linux-gnu-g++"
+MAIN = "int a(); int b(); int main() { return 10 * a() + b(); }"
+# Joined naively, b() would call a's overload and return 1, without any error.
+OVERLOADS = {
+    "a.cpp": "#define OWN 1\nnamespace { int pick(int) { return OWN; } } int a() { return pick(0); }",
+    "b.cpp": "namespace { int pick(long) { return 2; } }\n#ifndef OWN\nint b() { return pick(0); }\n#endif",
+    "main.cpp": MAIN,
+}
+
+
+@pytest.fixture
+def build(emulator, each_engine, empty_cache, tmp_path):
+    """Compiles, links and runs sources. Returns the exit code, the driver's tally and its notes."""
+
+    def compile_and_run(files, folder="first try", flags=(), **options):
+        root, notes = tmp_path / folder, []
+        root.mkdir(exist_ok=True)
+        for name, text in files.items():
+            (root / name).write_text(text)
+        driver = Driver(each_engine, root, readable=[tmp_path], note=notes.append, **options)
+        units = [Unit(str(root / name), f"{name}.o", (COMPILER, "-O1", *flags)) for name in files]
+        objects = driver.compile(units, root)
+        driver.link([[COMPILER, *(unit.object for unit in units), "-o", "program"]], root, objects)
+        return emulator.run([str(root / "program")], 60).code, driver.tally, notes
+
+    return compile_and_run
+
+
+def test_a_batch_means_the_same_as_its_single_files(build):
+    code, tally, _ = build(OVERLOADS)
+    assert (code, tally.compiled, tally.files_done) == (12, 1, 3)
+    code, tally, _ = build(OVERLOADS, "single", batch=False)
+    assert (code, tally.compiled) == (12, 3)
+
+
+def test_a_batch_that_does_not_compile_falls_back_to_its_files(build):
+    files = {
+        f"{name}.cpp": f"namespace {name}n {{ int v = {value}; }} using namespace {name}n; int {name}() {{ return v; }}"
+        for name, value in (("a", 3), ("b", 4))
+    }
+    code, tally, notes = build(files | {"main.cpp": MAIN})
+    assert (code, tally.fallbacks, tally.files_done, tally.weight_done) == (34, 1, 3, tally.weight)
+    assert "one at a time" in notes[0]
+
+
+def test_the_first_real_error_is_shown_and_compiled_work_is_kept(build):
+    noisy = "".join(f"#warning noise {number}\n" for number in range(300))
+    with pytest.raises(BuildError) as raised:
+        build(OVERLOADS | {"main.cpp": f"{noisy}int main() {{ return first_typo + second_typo; }}"})
+    assert "main.cpp:301:21: error: 'first_typo' was not declared" in raised.value.message.splitlines()[0]
+    assert "noise" not in raised.value.message
+    build(OVERLOADS, "second try")
+    _, tally, _ = build(OVERLOADS, "third try")
+    assert tally.compiled == 0
+
+
+def killer(each_engine, tmp_path, condition):
+    """Flags under which cc1plus gets the out-of-memory killer's signal while `condition` holds."""
+    script = tmp_path / "bin" / "cc1plus"
+    script.parent.mkdir()
+    real = f'"$({COMPILER} -print-prog-name=cc1plus)"'
+    script.write_text(f'#!/bin/sh\nif {condition}; then kill -KILL $$; fi\nexec {real} "$@"\n')
+    script.chmod(0o755)
+    return [f"-B{script.parent}/"]
+
+
+def test_a_killed_compiler_is_named_and_the_build_goes_on_with_less(build, each_engine, tmp_path):
+    flags = killer(each_engine, tmp_path, 'echo "$@" | grep -q batches/')
+    code, tally, notes = build(OVERLOADS, flags=flags, jobs=2)
+    assert (code, tally.fallbacks) == (12, 1)
+    assert "want of memory; going on with 1 at once" in notes[0]
+
+
+def test_a_compiler_that_is_always_killed_ends_the_build(build, each_engine, tmp_path):
+    with pytest.raises(BuildError, match=r"was killed on .*\.cpp, most likely for want of memory"):
+        build(OVERLOADS, flags=killer(each_engine, tmp_path, "true"))
+
+
+def test_a_full_disk_is_named_and_poisons_nothing(build, tmp_path):
+    files = OVERLOADS | {"big.cpp": "char big[3000000] = {1};"}
+    with small_disk(tmp_path / "small", "1m") as resize:
+        with pytest.raises(BuildError, match="the disk is full"):
+            build(files, "small")
+        resize("32m")
+        assert build(files, "small")[0] == 12

@@ -1,0 +1,115 @@
+"""Downloads, against a real HTTP server on the loopback address."""
+
+import hashlib
+import io
+import tarfile
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from nnship.build.sources import fetch, source_folder
+from nnship.errors import BuildError
+from nnship.plan.releases import Source
+from nnship.progress import SILENT
+
+CODE = b"int main() {}\n"
+DEBIAN, UPSTREAM = "/debian/pool/demo_1.0.orig.tar.xz", "/owner/demo/archive/v1.0.tar.gz"
+
+
+def archive(compression, **files):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=f"w:{compression}") as tar:
+        for name, data in files.items():
+            entry = tarfile.TarInfo(f"demo-1.0/{name.replace('_', '/')}")
+            entry.size = len(data)
+            tar.addfile(entry, io.BytesIO(data))
+    return packed.getvalue()
+
+
+PINNED = archive("xz", src_main=CODE, docs_manual=b"unused")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        body = self.server.files.get(self.path)
+        self.send_response(200 if body else 404)
+        self.send_header("Content-Length", str(len(body or b"")))
+        self.end_headers()
+        cut, self.server.cuts = self.server.cuts > 0, self.server.cuts - 1
+        self.wfile.write((body or b"")[: 40 if cut else None])
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(empty_cache, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
+        served.files, served.asked, served.cuts = {DEBIAN: PINNED}, [], 0
+        address = f"http://127.0.0.1:{served.server_port}"
+        tree = hashlib.sha256(f"{hashlib.sha256(CODE).hexdigest()}  src/main\n".encode()).hexdigest()
+        pin = hashlib.sha256(PINNED).hexdigest()
+        served.source = Source("demo", "1.0", DEBIAN.removeprefix("/debian/"), pin, address + UPSTREAM, ("src",), tree)
+        monkeypatch.setenv("NNSHIP_DEBIAN_MIRROR", f"{address}/debian/")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=served.serve_forever, args=[0.01]).start()
+        yield served
+        served.shutdown()
+
+
+def get(server, local=None, **changes):
+    folder = fetch(replace(server.source, **changes), "bookworm", SILENT, local)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_only_what_is_kept_is_unpacked_and_it_is_fetched_once(server):
+    assert get(server) == get(server) == {"src/main": CODE}
+    assert server.asked == [DEBIAN]
+
+
+def test_a_cut_download_is_tried_again(server):
+    server.cuts = 1
+    assert get(server) == {"src/main": CODE}
+
+
+def test_a_download_that_is_always_cut_leaves_nothing_behind(server):
+    server.cuts = 3
+    with pytest.raises(BuildError, match="cut short") as raised:
+        get(server)
+    assert server.source.sha256 in raised.value.hint
+    assert list(source_folder(server.source).parent.iterdir()) == []
+    assert get(server) == {"src/main": CODE}
+
+
+def test_a_wrong_hash_is_refused(server):
+    with pytest.raises(BuildError, match=f"its SHA-256 is {server.source.sha256}"):
+        get(server, sha256="0" * 64)
+
+
+def test_upstream_serves_when_debian_has_dropped_the_file(server):
+    server.files = {UPSTREAM: archive("gz", src_main=CODE, prebuilt=b"left out by Debian")}
+    assert get(server) == {"src/main": CODE}
+
+
+@pytest.mark.parametrize("files", [{"src_main": b"changed"}, {"src_main": CODE, "src_extra": b"added"}])
+def test_upstreams_files_are_held_to_the_pinned_digest(server, files):
+    server.files = {UPSTREAM: archive("gz", **files)}
+    with pytest.raises(BuildError, match="its files have the digest"):
+        get(server)
+
+
+@pytest.mark.parametrize("name", ["demo_1.0.orig.tar.xz", "demo-1.0.tar.gz"])
+def test_a_local_folder_needs_no_network(server, tmp_path, name):
+    (tmp_path / name).write_bytes(PINNED if name.endswith("xz") else archive("gz", src_main=CODE))
+    assert get(server, tmp_path) == {"src/main": CODE}
+    assert server.asked == []
+
+
+def test_a_bad_local_file_is_an_error_and_is_left_alone(server, tmp_path):
+    (tmp_path / "demo_1.0.orig.tar.xz").write_bytes(b"other")
+    with pytest.raises(BuildError, match="its SHA-256 is"):
+        get(server, tmp_path)
+    assert (tmp_path / "demo_1.0.orig.tar.xz").read_bytes() == b"other"
