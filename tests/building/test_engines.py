@@ -1,18 +1,21 @@
 import os
+import pty
 import secrets
 import signal
 import subprocess
 import sys
 
 import pytest
+from support.cli import NNSHIP
 from support.waiting import processes_mentioning, until
 
 from nnship.debian.mirror import mirror_among, without_passwords
-from nnship.engines import containers
+from nnship.engines import containers, image
 from nnship.engines.capacity import host_capacity, jobs_for
 from nnship.engines.choose import choose_engine
 from nnship.engines.engine import Capacity, Command
 from nnship.engines.host_engine import without_network
+from nnship.engines.packages import downloaded
 from nnship.errors import BuildError
 from nnship.plan.plan import make_plan
 
@@ -68,6 +71,28 @@ def test_commands_die_with_us(each_engine, tmp_path, how):
 def test_shell(each_engine, nnship, tmp_path):
     ran = nnship("shell", "--board", "rpi4", "--engine", each_engine.name, stdin="$CXX -dumpmachine; exit 3\n", code=3)
     assert ran.out == "aarch64-linux-gnu\n"
+
+
+def test_a_shells_container_dies_with_us(engine, tmp_path):
+    if engine.name != "docker":
+        pytest.skip("no container engine answers")
+    terminal, inner = pty.openpty()
+    with subprocess.Popen([*NNSHIP, "shell", "--board", "rpi4"], cwd=tmp_path, stdin=inner, stdout=inner) as client:
+        os.write(terminal, b"test -t 0 && touch started\n")
+        until((tmp_path / "started").exists)
+        client.kill()
+    until(lambda: not containers.connect().api.containers(filters={"label": f"{containers.LABEL}={client.pid}"}))
+    os.close(terminal)
+    os.close(inner)
+
+
+def test_a_host_without_a_debian_mirror_uses_the_apt_in_debians_image(engine, monkeypatch):
+    if engine.name != "docker":
+        pytest.skip("no container engine answers")
+    monkeypatch.setenv("NNSHIP_BASE_IMAGE", image.toolchain_tag(engine.toolchain))
+    monkeypatch.setattr("nnship.debian.mirror.configured_mirror", lambda: None)
+    with downloaded("bookworm", ["libgcc-s1"], "arm64", dependencies=False) as files:
+        assert [file.name.endswith("_arm64.deb") for file in files] == [True]
 
 
 def test_the_host_is_chosen_when_no_engine_answers(rpi4, tmp_path, monkeypatch):

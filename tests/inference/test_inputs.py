@@ -133,6 +133,7 @@ LABELS = ("dog", "big cat, lion")
     "text",
     [
         "a.jpg,1\nb 1.jpg,0",
+        "class,file\nlion,a.jpg\ndog,b 1.jpg",
         'file;class\r\nBig_Cat\\a.jpg;"big cat, lion"\r\n\r\nb 1;DOG;\r\n',
         'a.jpg\tlion\n"b 1.jpg" 0',
     ],
@@ -144,6 +145,13 @@ def test_truth_files(tmp_path, text):
 
 def test_folder_names_are_the_truth_by_default():
     assert true_classes(CASES, LABELS, None, 2) == [1, None]
+
+
+def test_accents_match_however_they_are_encoded(tmp_path):
+    as_macos_stores_it = [Case("cafe\u0301/e\u0301.jpg", ())]
+    (tmp_path / "truth.csv").write_text("é.jpg,café")
+    for truth in (None, tmp_path / "truth.csv"):
+        assert true_classes(as_macos_stores_it, ("tea", "café"), truth, 2) == [1]
 
 
 def test_an_unknown_true_class_names_its_line(tmp_path):

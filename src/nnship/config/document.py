@@ -5,6 +5,7 @@ Every scalar stays text, because YAML's own typing turns `glibc: 2.40` into 2.4.
 
 import codecs
 import stat
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ class Document:
 
 def fold(name: str) -> str:
     """The spelling under which names are compared."""
-    return name.strip().lower().replace("-", "_").replace(" ", "_")
+    return unicodedata.normalize("NFC", name).strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def refuse_problems(documents: list[Document], hint: str) -> None:

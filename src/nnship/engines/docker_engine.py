@@ -4,6 +4,7 @@ import os
 import select
 import shutil
 import socket
+import subprocess
 import sys
 import termios
 import tty
@@ -48,6 +49,8 @@ class DockerEngine:
         api = self._client.api
         with containers.engine_errors(), ExitStack() as stack:
             container = containers.create(self._client, self._image, command, list(command.argv), tty=terminal)
+            watchdog = [sys.executable, "-P", "-m", "nnship.engines.watchdog", container]
+            stack.enter_context(subprocess.Popen(watchdog, stdin=subprocess.PIPE, start_new_session=True))
             # The engine answers this at once with headers, and with the exit code before it removes the container.
             waiting = api.post(f"{api.base_url}/containers/{container}/wait?condition=next-exit", stream=True)
             stream = stack.enter_context(containers.attached(self._client, container))

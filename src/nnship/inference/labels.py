@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -47,8 +48,13 @@ def true_classes(cases: Sequence[Case], labels: Sequence[str], truth: Path | Non
     return found
 
 
+def _file_key(name: str) -> str:
+    """The same whether Windows, macOS or Linux wrote the name."""
+    return unicodedata.normalize("NFC", name).replace("\\", "/").lower().removeprefix("./")
+
+
 def _names(case: Case) -> tuple[str, ...]:
-    path = PurePosixPath(case.name.lower())
+    path = PurePosixPath(_file_key(case.name))
     return str(path), path.name, path.stem
 
 
@@ -60,9 +66,11 @@ def _read_truth(path: Path, known: dict[str, int], labels: Sequence[str], inputs
                 cell.strip()
                 for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
             ]
-            name, *rest = [cell for cell in cells if cell] or [""]
-            name = name.replace("\\", "/").lower().removeprefix("./")
-            if name in inputs and rest:
+            rest = [cell for cell in cells if cell]
+            named = [at for at, cell in enumerate(rest) if _file_key(cell) in inputs]
+            if named and len(rest) > 1:
+                # A bare number could be a class as well as a file's stem, so a name with a suffix wins.
+                name = _file_key(rest.pop(max(named, key=lambda at: "." in rest[at])))
                 break
         else:
             continue  # a heading, or a row for a file that is not among the inputs

@@ -17,6 +17,8 @@ int main(int, char** arguments) {
     inputInfo.SetConstant();
     std::vector<float> image(inputInfo.GetNumElements(), 0.5F);
     std::vector<float> scores(outputInfo.GetNumElements());
-    runtime->EnqueueWorkload(id, {{inputId, {inputInfo, image.data()}}}, {{outputId, {outputInfo, scores.data()}}});
-    std::printf("%zu scores add up to %.3f\n", scores.size(), std::accumulate(scores.begin(), scores.end(), 0.0));
+    runtime->EnqueueWorkload(id, {{inputId, {inputInfo, image.data()}}},
+                             {{outputId, {outputInfo, scores.data()}}});
+    std::printf("%zu scores add up to %.3f\n", scores.size(),
+                std::accumulate(scores.begin(), scores.end(), 0.0));
 }

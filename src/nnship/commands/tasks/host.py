@@ -63,7 +63,7 @@ def test(call: Call, quick: bool, full: bool) -> None:
     """Run the project's checks: ruff, clang-format, mypy, import-linter and pytest."""
     if not (paths.DATA / "tests").is_dir():
         raise InputError("the tests are not part of the installed package", "run ./invoke test in a checkout")
-    python, native = sys.executable, [str(path) for path in sorted((paths.DATA / "native").rglob("*.[ch]pp"))]
+    python, native = sys.executable, [str(path) for path in sorted(paths.DATA.glob("[!.]*/**/*.[ch]pp"))]
     tools = python.rpartition("/")[0]
     checks = {
         "ruff": [python, "-m", "ruff", "check", "."],
