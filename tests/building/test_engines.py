@@ -79,8 +79,10 @@ def test_a_shells_container_dies_with_us(engine, tmp_path):
     terminal, inner = pty.openpty()
     with subprocess.Popen([*NNSHIP, "shell", "--board", "rpi4"], cwd=tmp_path, stdin=inner, stdout=inner) as client:
         os.write(terminal, b"test -t 0 && touch started\n")
-        until((tmp_path / "started").exists)
-        client.kill()
+        try:
+            until((tmp_path / "started").exists)
+        finally:
+            client.kill()
     until(lambda: not containers.connect().api.containers(filters={"label": f"{containers.LABEL}={client.pid}"}))
     os.close(terminal)
     os.close(inner)

@@ -56,7 +56,7 @@ class DockerEngine:
             stream = stack.enter_context(containers.attached(self._client, container))
             if terminal:
                 stack.callback(termios.tcsetattr, 0, termios.TCSADRAIN, termios.tcgetattr(0))
-                tty.setraw(0)
+                tty.setraw(0, termios.TCSADRAIN)  # keeps what was typed ahead
                 size = shutil.get_terminal_size()
                 with suppress(APIError):
                     api.resize(container, height=size.lines, width=size.columns)
