@@ -81,6 +81,7 @@ def test_a_fall_to_cpuref_fails_unless_it_is_allowed(nnship, tmp_path):
     assert [layer["backend"] for layer in failed["results"][0]["layers"][:3]] == ["CpuAcc", "CpuRef", "CpuAcc"]
     assert "fell to the slow CpuRef: CEIL 'ceil1'" in failed["error"]["message"]
     assert nnship(*smoke, "--allow-fallback", "ceil").json["ok"]
+    assert nnship(*smoke, "--allow-fallback", "ceil1").json["ok"]
     assert "did you mean 'CEIL'" in nnship(*smoke, "--allow-fallback", "ciel", code=2).err
 
 

@@ -42,7 +42,7 @@ def pass_through(dtypes):
 
 def with_a_slow_layer():
     """CpuAcc has no CEIL."""
-    return chain("RELU", "CEIL", "TANH")
+    return chain("RELU", "CEIL", "TANH", names=["relu0", "ceil1;what it fused", "tanh2"])
 
 
 def save(model, folder):

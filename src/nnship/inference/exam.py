@@ -12,6 +12,7 @@ from nnship.inference.reference import ALTERNATIVES, CannotRun, Request, referen
 from nnship.inference.spec import ModelSpec
 from nnship.inference.tensor_files import Case, read_cases
 from nnship.inference.tolerance import Spread, measure_spreads
+from nnship.text import short_name
 
 _SMALL = 1_000_000  # bytes of model and activations together, below which more calibration is cheap
 _MOST_CANDIDATES = 96
@@ -113,7 +114,9 @@ def _expected(spec: ModelSpec, model: Model, own: list[Case]) -> list[Tensors]:
 
 
 def _check_fallbacks(spec: ModelSpec, model: Model) -> None:
-    present = [name for operator in model.operators for name in (operator.type, operator.name)]
+    present = [
+        name for operator in model.operators for name in (operator.type, operator.name, short_name(operator.name))
+    ]
     known = {name.lower() for name in ("all", *OPERATOR_TYPES, *present)}
     for name in spec.allow_fallback:
         if name.lower() not in known:

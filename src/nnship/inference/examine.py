@@ -12,6 +12,7 @@ from nnship.inference.result import Layer, Run, Settings, Timing
 from nnship.inference.route import UNTIMED, Job, Route
 from nnship.inference.support import place_operators
 from nnship.inference.tolerance import Spread, Tolerance, calibrate
+from nnship.text import short_name
 
 _BYTES_A_JOB = 32 * 2**20  # so that a folder of inputs never fills a small board
 _UNCALIBRATED = 4  # the spread assumed where LiteRT cannot measure one, in floors
@@ -46,13 +47,16 @@ def examine(exam: Exam, route: Route, settings: Settings, timing: Timing = UNTIM
 
 def fallback_problems(run: Run, settings: Settings, allowed: Sequence[str]) -> list[str]:
     def is_allowed(layer: Layer) -> bool:
-        return any(name.lower() in ("all", layer.type.lower(), layer.name.lower()) for name in allowed)
+        return any(
+            name.lower() in ("all", layer.type.lower(), layer.name.lower(), short_name(layer.name).lower())
+            for name in allowed
+        )
 
     fallen = [layer for layer in run.layers if layer.backend == "CpuRef" and not layer.type.startswith(COPIES)]
     fallen = [layer for layer in fallen if settings.backends[0] != "CpuRef" and not is_allowed(layer)]
     if not fallen:
         return []
-    names = ", ".join(f"{layer.type} '{layer.name}'" for layer in fallen[:3]) + ", ..." * (len(fallen) > 3)
+    names = ", ".join(f"{layer.type} '{short_name(layer.name)}'" for layer in fallen[:3]) + ", ..." * (len(fallen) > 3)
     why = "".join(f" ({backend}: {reason})" for backend, reason in run.refusals[:1])
     return [f"{len(fallen)} of {len(run.layers)} layers fell to the slow CpuRef: {names}{why}; see --allow-fallback"]
 

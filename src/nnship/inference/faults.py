@@ -12,6 +12,7 @@ from nnship.inference.route import Job, Route
 from nnship.inference.seeded import candidates
 from nnship.inference.slicer import Slice, slice_operators
 from nnship.inference.tolerance import Spread, calibrate, measure_spreads
+from nnship.text import short_name
 
 _MOST_NAMED = 5
 
@@ -32,9 +33,8 @@ class Fault:
             None: "",
         }[self.cpuref_agrees]
         place = f" on {self.backend}" if self.backend else ""
-        return (
-            f"faulty layer: operator {self.operator}, {self.type} '{self.name}'{place}: {self.problem}{second_opinion}"
-        )
+        layer = f"operator {self.operator}, {self.type} '{short_name(self.name)}'"
+        return f"faulty layer: {layer}{place}: {self.problem}{second_opinion}"
 
 
 @dataclass(frozen=True)

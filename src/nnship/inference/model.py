@@ -10,6 +10,7 @@ from ai_edge_litert import schema_py_generated as tflite
 from numpy.typing import NDArray
 
 from nnship.errors import InputError
+from nnship.text import short_name
 
 Array = NDArray[Any]
 Tensors = tuple[Array, ...]
@@ -74,7 +75,7 @@ class Operator:
     outputs: tuple[Tensor, ...]
 
     def __str__(self) -> str:
-        return f"operator {self.index}, {self.type} '{self.name}'"
+        return f"operator {self.index}, {self.type} '{short_name(self.name)}'"
 
 
 @dataclass(frozen=True)
