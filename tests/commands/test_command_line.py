@@ -95,7 +95,7 @@ def test_listing_the_tasks_loads_nothing_heavy():
 
 def test_plain_progress_has_counts_and_time_left(tmp_path, capsys, monkeypatch):
     with (tmp_path / "log").open("w") as log:
-        watcher = Watcher(log, PlainProgress(), ["armnn"])
+        watcher = Watcher(log, PlainProgress(), ["flatbuffers", "armnn"])
         events.emit("begin", package="armnn")
         events.log("a compiler's line")
         for done in (0, 25):
@@ -103,7 +103,7 @@ def test_plain_progress_has_counts_and_time_left(tmp_path, capsys, monkeypatch):
         for second, line in zip((0, 0, 1000, 1030), capsys.readouterr().err.splitlines(), strict=True):
             monkeypatch.setattr("time.monotonic", lambda second=second: second)
             watcher.read(line)
-    assert capsys.readouterr().err == "  armnn: 0/100\n  armnn: 25/100, about 1 min 30 s left\n"
+    assert capsys.readouterr().err == "  armnn: 0/100\n  armnn: 25/100, about 1 min 33 s left\n"
     assert (tmp_path / "log").read_text() == "a compiler's line\n"
 
 

@@ -9,8 +9,8 @@ from nnship.errors import BuildError
 from nnship.progress import Progress
 
 # Each package's share of a cold build's CPU time, in percent. Only the estimate of time left uses it.
-_SHARES = {"compute-library": 60.0, "armnn": 37.0, "runner": 2.5}
-_OTHER_SHARE = 0.5
+_SHARES = {"compute-library": 46.0, "armnn": 45.0, "nnapi": 7.0, "nnapi-client": 7.0}
+_OTHER_SHARE = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class Watcher:
             )
 
     def _seconds_left(self, event: dict[str, Any]) -> float | None:
-        shares = [_SHARES.get(name, _OTHER_SHARE) for name in self.to_build]
-        index = self.to_build.index(self._package)
-        done = sum(shares[:index]) + shares[index] * event["weight_done"] / max(event["weight"], 1)
+        shares = {name: _SHARES.get(name, _OTHER_SHARE) for name in self.to_build}
+        done = sum(shares[each.package] for each in self.compiled)
+        done += shares[self._package] * event["weight_done"] / max(event["weight"], 1)
         now = time.monotonic()
         # Objects from the cache arrive at once, and say nothing about the pace.
-        if self._paced_from is None or now - self._paced_from[0] < 3 or event["weight_done"] == 0 == int(done):
+        if self._paced_from is None or now - self._paced_from[0] < 3:
             self._paced_from = (now, done)
         since, done_then = self._paced_from
-        return (now - since) / (done - done_then) * (sum(shares) - done) if done - done_then > 1 else None
+        return (now - since) / (done - done_then) * (sum(shares.values()) - done) if done - done_then > 1 else None
