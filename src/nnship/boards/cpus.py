@@ -27,6 +27,7 @@ _V82 = _V8 | {"lse", "fp16", "dotprod"}
 _V84 = _V82 | {"bf16", "i8mm", "sve"}
 
 CORES = {
+    "x86-64": Core("x86-64", frozenset(), "qemu64", 0),  # the desktop, for the `host` profile
     "arm1176": Core("armv6", frozenset(), "arm1176", 0),
     "cortex-a7": Core("armv7", frozenset({"neon"}), "cortex-a7", 1),
     "cortex-a9": Core("armv7", frozenset({"neon"}), "cortex-a9", 2),

@@ -12,7 +12,7 @@ from nnship.boards.cpus import CORES, FEATURE_ALIASES, FEATURES, Core
 from nnship.config import schema
 
 FORMAT = 1
-ABIS = ("arm64", "armhf")
+ABIS = ("arm64", "armhf", "amd64")
 BACKENDS = ("CpuAcc", "CpuRef")  # fastest first
 PAGE_SIZES = (4096, 16384, 65536)
 
@@ -83,7 +83,7 @@ def _backends(value: Any) -> tuple[str, ...]:
     return tuple(_ordered_subset(BACKENDS, "backend", {})(value))
 
 
-abi = schema.one_of(ABIS, "ABI", {"aarch64": "arm64"})
+abi = schema.one_of(ABIS, "ABI", {"aarch64": "arm64", "x86-64": "amd64"})
 glibc_version = schema.matching(r"2\.\d\d", "a glibc version such as 2.36 or 2.40 (see `ldd --version`)")
 glibcxx_version = schema.matching(r"3\.4\.\d\d", "the newest GLIBCXX version in libstdc++.so.6, such as 3.4.30")
 _release = schema.matching(r"\d{1,4}(\.\d{1,4}){1,2}", "a release such as 23.08")

@@ -1,6 +1,7 @@
 """qemu-user with the board's CPU model, page size, and C and C++ runtime. It needs no compiler and no root."""
 
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from pathlib import Path
 from nnship import paths
 from nnship.boards.profile import Profile
 from nnship.devices.device import Outcome
+from nnship.errors import InputError
 from nnship.files import cached_folder, digest
 from nnship.plan.toolchains import Toolchain, choose_toolchain
 from nnship.progress import SILENT, Progress
@@ -28,6 +30,11 @@ class Emulator:
     emulated = True
 
     def __init__(self, board: Profile, progress: Progress = SILENT) -> None:
+        self._qemu: list[str] = []
+        if board.abi == "amd64":
+            _require_x86_host(board)
+            self.cpu, self.emulated = "x86-64", False
+            return
         toolchain = choose_toolchain(board)
         qemu = cached_folder(qemu_folder(), lambda folder: _install_qemu(folder, progress), progress)
         runtime = cached_folder(
@@ -89,6 +96,14 @@ def qemu_folder() -> Path:
 
 def runtime_folder(toolchain: Toolchain) -> Path:
     return paths.cache("emulator", f"{toolchain.suite}-{toolchain.abi}-{digest(toolchain.runtime)}")
+
+
+def _require_x86_host(board: Profile) -> None:
+    if platform.machine() != "x86_64":
+        raise InputError(
+            f"{board.name} is for x86-64 desktops, and this host is {platform.machine()}",
+            "use an Arm board's profile, such as rpi4",
+        )
 
 
 def _install_qemu(folder: Path, progress: Progress) -> None:

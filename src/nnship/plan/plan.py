@@ -72,7 +72,7 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
         )
     sources = choose_release(board.armnn, board.compute_library)
     toolchain = choose_toolchain(board)
-    if board.abi != "arm64":
+    if board.abi == "armhf":
         raise InputError(f"{board.name}: only arm64 can be built", "use a 64-bit OS image and `abi: arm64`")
 
     def package(name: str, options: tuple[Choice, ...] = (), *also: str) -> Package:
@@ -94,6 +94,12 @@ def _compiler_flags(board: Profile, debug_symbols: bool) -> tuple[Choice, ...]:
         Choice("-O3", "what both upstream projects use"),
         Choice("-fPIC", "Compute Library is linked into libarmnn.so"),
     )
+    if board.abi == "amd64":
+        flags = (
+            Choice("-march=x86-64", "every x86-64 desktop runs it"),
+            Choice("-O2", "CpuRef is there for answers, not for speed"),
+            Choice("-fPIC", "static libraries are linked into shared ones"),
+        )
     return (*flags, Choice("-g", "debug symbols were asked for")) if debug_symbols else flags
 
 
