@@ -1,10 +1,11 @@
 """Finding a profile by name or path, and resolving what it extends."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from nnship.boards.cpus import CORES
-from nnship.boards.profile import FIELDS, REQUIRED, Profile
+from nnship.boards.profile import FIELDS, REQUIRED, Profile, plugin_name
 from nnship.config import catalog, document, schema
 from nnship.config.document import Document, fold
 from nnship.errors import InputError, nearest
@@ -27,6 +28,8 @@ def load_profile(board: str) -> Profile:
     while following:
         current = document.read(following)
         chain.append((current, schema.validate(current, FIELDS, required=["schema"])))
+        if "plugins" in chain[-1][1]:
+            chain[-1][1]["plugins"] = _plugins(current, chain[-1][1]["plugins"])
         parent = chain[-1][1].get("extends")
         following = _parent(current, parent, [seen.path.resolve() for seen, _ in chain]) if parent else None
     settings = {name: value for _, valid in reversed(chain) for name, value in valid.items()}
@@ -70,6 +73,18 @@ def _parent(child: Document, name: str, seen: list[Path]) -> Path | None:
     return None
 
 
+def _plugins(author: Document, given: tuple[str, ...]) -> tuple[str, ...]:
+    """Paths are relative to the file that names them."""
+    found: dict[str, str] = {}
+    for index, entry in enumerate(given):
+        path = os.path.abspath(author.path.resolve().parent / os.path.expanduser(entry.replace("\\", "/")))
+        if not os.path.exists(path):
+            author.complain(("plugins", index), f"plugins: there is no file or folder {path}")
+        elif found.setdefault(plugin_name(path), path) != path:
+            author.complain(("plugins", index), f"plugins: two are named {plugin_name(path)}; rename one")
+    return tuple(found.values())
+
+
 def _check_whole(settings: dict[str, Any], documents: list[Document]) -> None:
     def author(*names: str) -> tuple[Document, str]:
         return next((each, name) for each in documents for name in names if name in map(fold, each.data))
@@ -87,6 +102,9 @@ def _check_whole(settings: dict[str, Any], documents: list[Document]) -> None:
                 f"features: {core} ({CORES[core].isa}) has no {', '.join(lacking)}, "
                 "so such code would stop with an illegal instruction",
             )
-        if settings.get("abi") == "arm64" and CORES[core].isa < "armv8":
+        if "abi" in settings and (settings["abi"] == "amd64") != (CORES[core].isa == "x86-64"):
+            where, name = author("abi", "cores")
+            where.complain((name,), f"abi: {core} cannot run {settings['abi']} programs")
+        elif settings.get("abi") == "arm64" and CORES[core].isa < "armv8":
             where, name = author("abi", "cores")
             where.complain((name,), f"abi: {core} is a 32-bit core, and cannot run arm64 programs")

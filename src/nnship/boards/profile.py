@@ -14,6 +14,7 @@ from nnship.config import schema
 FORMAT = 1
 ABIS = ("arm64", "armhf", "amd64")
 BACKENDS = ("CpuAcc", "CpuRef")  # fastest first
+COMPONENTS = ("nnapi", "nnapi-client")
 PAGE_SIZES = (4096, 16384, 65536)
 
 
@@ -32,7 +33,14 @@ class Profile:
     toolchain: str = ""
     armnn: str = ""
     compute_library: str = ""
+    components: tuple[str, ...] = ("nnapi",)
+    plugins: tuple[str, ...] = ()  # the paths of their sources
+    gles: bool = False
     path: Path | None = field(default=None, compare=False)
+
+    @property
+    def plugin_names(self) -> tuple[str, ...]:
+        return tuple(plugin_name(source) for source in self.plugins)
 
     @property
     def cxxabi(self) -> str:
@@ -48,13 +56,18 @@ class Profile:
         return min(CORES[name].isa for name in self.cores)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "path"}
+        """With no path of this machine, since it goes into the bundle."""
+        return {name: value for name, value in asdict(self).items() if name != "path"} | {"plugins": self.plugin_names}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Profile":
         known = {name: value for name, value in data.items() if name in cls.__dataclass_fields__}
         known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
         return cls(**known)
+
+
+def plugin_name(source: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", Path(source).stem)
 
 
 def _page_size(value: Any) -> int:
@@ -104,4 +117,7 @@ FIELDS: dict[str, schema.Validator] = {
     "toolchain": schema.text,
     "armnn": _release,
     "compute_library": _release,
+    "components": _ordered_subset(COMPONENTS, "component", {}),
+    "plugins": schema.listing(schema.text),
+    "gles": schema.boolean,
 }

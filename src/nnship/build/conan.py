@@ -42,12 +42,13 @@ def profile_text(plan: Plan, unhashed: Mapping[str, object]) -> str:
         "driver": driver_key(),
         "versions": {package.name: package.version for package in plan.packages},
         "source_folders": {source.name: str(sources.source_folder(source)) for source in plan.sources},
+        "plugins": dict(zip(plan.board.plugin_names, plan.board.plugins, strict=True)),
         **unhashed,
     }
     lines = [
         "[settings]",
         "os=Linux",
-        "arch=armv8",
+        f"arch={'x86_64' if plan.board.abi == 'amd64' else 'armv8'}",
         "build_type=Release",
         "compiler=gcc",
         f"compiler.version={plan.toolchain.gcc}",

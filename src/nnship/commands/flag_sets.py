@@ -19,6 +19,7 @@ EXAM = {
     "count": Flag("How many seeded inputs. Default: 3."),
 }
 PLACEMENT = {
+    "via": Flag("parser (the default), or nnapi for TF Lite's NNAPI delegate and our runtime."),
     "backends": Flag("In order of preference, such as CpuAcc,CpuRef. Default: the profile's."),
     "fp16": Flag("Run float32 layers in float16.", False),
 }

@@ -1,7 +1,7 @@
 """Turns the flags of the model tasks, and nnship.yaml, into what the workflows take."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from nnship.commands import device_flags, flags
 from nnship.errors import InputError
 from nnship.inference.result import Timing
 from nnship.inference.spec import BUILTIN, ModelSpec
+from nnship.plan.components import NNAPI_CLIENT, with_component
 from nnship.reports import writers
 from nnship.workflows import project as projects
 from nnship.workflows.project import Project, load_project
@@ -35,10 +36,15 @@ def read(values: Mapping[str, Any]) -> Request:
     """`values` holds a task's flags by name; a task may lack any of them."""
     project = load_project()
     timing = {"warmup": 5, "runs": 30} | project.pick(projects.TIMING) | flags.checked(values, projects.TIMING)
+    where = device_flags.where(values, project)
+    specs = _specs(values, project)
+    settings = project.pick(projects.SETTINGS) | flags.checked(values, projects.SETTINGS)
+    if settings.get("via") == "nnapi":
+        where = replace(where, boards=[with_component(board, NNAPI_CLIENT) for board in where.boards])
     return Request(
-        device_flags.where(values, project),
-        _specs(values, project),
-        project.pick(projects.SETTINGS) | flags.checked(values, projects.SETTINGS),
+        where,
+        specs,
+        settings,
         Timing(timing["warmup"], timing["runs"], min(timing["runs"], _PROFILED_RUNS)),
         report_paths(values.get("report") or ()),
     )

@@ -20,6 +20,7 @@ from nnship.progress import SILENT, Progress
 
 QEMU_SUITE = "bookworm"
 _QEMU = {"arm64": "usr/bin/qemu-aarch64-static", "armhf": "usr/bin/qemu-arm-static"}
+_MESA = ("libegl1", "libegl-mesa0", "libgles2", "libgl1-mesa-dri")
 _X86_MACHINES = (b"\x3e\0", b"\x03\0")
 # Kills the program's whole group once our end of descriptor $1 closes, which even kill -9 does.
 _LIFELINE = 'line=$1; shift; (read -r _ </dev/fd/$line; kill -KILL 0) >/dev/null 2>&1 & exec "$@"'
@@ -31,6 +32,7 @@ class Emulator:
 
     def __init__(self, board: Profile, progress: Progress = SILENT) -> None:
         self._qemu: list[str] = []
+        self._environment = {"PATH": os.defpath, "LC_ALL": "C"}
         if board.abi == "amd64":
             _require_x86_host(board)
             self.cpu, self.emulated = "x86-64", False
@@ -42,6 +44,15 @@ class Emulator:
         )
         self.cpu = board.big_core.qemu
         self._qemu = [str(qemu / _QEMU[board.abi]), "-cpu", self.cpu, "-p", str(board.page_size), "-L", str(runtime)]
+        if board.gles:
+            mesa = cached_folder(mesa_folder(toolchain), lambda to: _install_mesa(toolchain, to, progress), progress)
+            self._qemu[-1] = str(mesa)
+            self._environment |= {
+                "__EGL_VENDOR_LIBRARY_DIRS": str(mesa / "usr/share/glvnd/egl_vendor.d"),
+                "LIBGL_DRIVERS_PATH": str(mesa / "usr/lib" / toolchain.triplet / "dri"),
+                "LIBGL_ALWAYS_SOFTWARE": "1",
+                "MESA_SHADER_CACHE_DISABLE": "true",
+            }
 
     def command(self, argv: Sequence[str]) -> list[str]:
         """The host's command line for `argv`. Arm programs go through qemu, and the host's run as they are."""
@@ -55,7 +66,7 @@ class Emulator:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={"PATH": os.defpath, "LC_ALL": "C"},
+            env=self._environment,
             pass_fds=[watched],
             start_new_session=True,
             text=True,
@@ -98,6 +109,11 @@ def runtime_folder(toolchain: Toolchain) -> Path:
     return paths.cache("emulator", f"{toolchain.suite}-{toolchain.abi}-{digest(toolchain.runtime)}")
 
 
+def mesa_folder(toolchain: Toolchain) -> Path:
+    """The C and C++ runtime again, with a software OpenGL ES driver."""
+    return paths.cache("emulator", f"{toolchain.suite}-{toolchain.abi}-{digest([toolchain.runtime, _MESA])}")
+
+
 def _require_x86_host(board: Profile) -> None:
     if platform.machine() != "x86_64":
         raise InputError(
@@ -126,6 +142,22 @@ def _install_runtime(toolchain: Toolchain, folder: Path, progress: Progress) -> 
         downloaded(toolchain.suite, toolchain.runtime, toolchain.abi, dependencies=False) as files,
     ):
         debs.unpack(files, folder, lambda name: "/gconv/" not in name)
+    _finish_root(folder)
+
+
+def _install_mesa(toolchain: Toolchain, folder: Path, progress: Progress) -> None:
+    from nnship.debian import debs
+    from nnship.engines.packages import downloaded
+
+    with (
+        progress.step("Installing Mesa's software renderer for the emulator"),
+        downloaded(toolchain.suite, [*toolchain.runtime, *_MESA], toolchain.abi) as files,
+    ):
+        debs.unpack(files, folder, lambda name: "/gconv/" not in name)
+    _finish_root(folder)
+
+
+def _finish_root(folder: Path) -> None:
     # From Debian 13 on, /lib is a link that another package brings.
     if not (folder / "lib").exists():
         (folder / "lib").symlink_to("usr/lib")

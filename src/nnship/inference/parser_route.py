@@ -6,6 +6,7 @@ import signal
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from nnship.devices.device import Device, Outcome, describe_signal
 from nnship.errors import CheckError, DeviceError, InputError
 from nnship.inference.layers import model_layers, read_profile
 from nnship.inference.model import Model, Tensors
-from nnship.inference.result import Failure, Run, Settings, Timing
+from nnship.inference.result import Failure, Partition, Run, Settings, Timing
 from nnship.inference.route import UNTIMED, Job
 
 PROTOCOL = 1
@@ -32,21 +33,23 @@ _TYPES = {
     "QSymm16": "int16",
     "QSymmS16": "int16",
 }
-_REFUSAL = re.compile(r"not supported on requested backend (\w+) (.*?) \(reason: (.*)\), falling back", re.S)
 _LONGEST_WAIT = 20 * 24 * 3600  # what poll() can count in milliseconds
 
 
 class ParserRoute:
     name = "parser"
+    program = RUNNER
+    # In the runner's messages: who refused, for what types, and why.
+    refusal = re.compile(r"not supported on requested backend (\w+) (.*?) \(reason: (.*)\), falling back", re.S)
 
     def __init__(self, device: Device, root: str) -> None:
         """`root` is an unpacked bundle on the device."""
         self._device = device
-        self._runner = f"{root}/{RUNNER}"
+        self._runner = f"{root}/{self.program}"
 
     def backends(self) -> list[str]:
         outcome = self._device.run([self._runner, "info"], timeout=60)
-        self._check_started(outcome)
+        check_started(self._device, outcome)
         info = json.loads(outcome.stdout.splitlines()[-1])
         if info["protocol"] != PROTOCOL:
             raise DeviceError(
@@ -67,27 +70,28 @@ class ParserRoute:
             folders = [f"{remote}/{number}" for number in range(len(jobs))]
             steps = len(jobs) * (5 + cases + timing.warmup + timing.runs + timing.profiled_runs)
             argv = [self._runner, "run", *_flags(settings, timing, cases), *folders]
-            self._check_started(self._device.run(argv, min(60 + steps * settings.timeout, _LONGEST_WAIT)))
+            check_started(self._device, self._device.run(argv, min(60 + steps * settings.timeout, _LONGEST_WAIT)))
             names = [f"{number}/out" for number in range(len(jobs))]
             names += [f"{number}/model.tflite" for number, job in enumerate(jobs) if job.read_back]
             self._device.get(remote, names, received)
-            return [_read_run(job, received / str(number), settings) for number, job in enumerate(jobs)]
+            return [_read_run(job, received / str(number), settings, self.refusal) for number, job in enumerate(jobs)]
 
-    def _check_started(self, outcome: Outcome) -> None:
-        if outcome.code == 0:
-            return
-        if outcome.timed_out:
-            cause = "it did not answer in time"
-        elif outcome.code > 128:
-            cause = f"it died of {describe_signal(outcome.code - 128)}"
-        else:
-            cause = "".join(outcome.stderr.strip().splitlines()[-1:]) or f"exit code {outcome.code}"
-        if "No space left" in cause:
-            raise DeviceError(f"{self._device.name} has no space left", "free some space there, then run this again")
-        raise CheckError(
-            f"the runner does not work on {self._device.name}: {cause}",
-            "check that the profile describes this board; `audit` tells why a file would not load",
-        )
+
+def check_started(device: Device, outcome: Outcome, program: str = "the runner") -> None:
+    if outcome.code == 0:
+        return
+    if outcome.timed_out:
+        cause = "it did not answer in time"
+    elif outcome.code > 128:
+        cause = f"it died of {describe_signal(outcome.code - 128)}"
+    else:
+        cause = "".join(outcome.stderr.strip().splitlines()[-1:]) or f"exit code {outcome.code}"
+    if "No space left" in cause:
+        raise DeviceError(f"{device.name} has no space left", "free some space there, then run this again")
+    raise CheckError(
+        f"{program} does not work on {device.name}: {cause}",
+        "check that the profile describes this board; `audit` tells why a file would not load",
+    )
 
 
 def _flags(settings: Settings, timing: Timing, cases: int) -> list[str]:
@@ -114,7 +118,7 @@ def _write_job(job: Job, folder: Path) -> None:
             (folder / "in" / f"{number}-{tensor.index}.bin").write_bytes(values.tobytes())
 
 
-def _read_run(job: Job, folder: Path, settings: Settings) -> Run:
+def _read_run(job: Job, folder: Path, settings: Settings, refusal: re.Pattern[str]) -> Run:
     result: dict[str, Any] = {}
     for line in _text(folder / "out" / "result.jsonl").split("\n"):
         with suppress(ValueError):  # a crash can cut a line short
@@ -123,10 +127,11 @@ def _read_run(job: Job, folder: Path, settings: Settings) -> Run:
     if failure and failure.stage == "pin" and not failure.crashed:
         raise InputError(f"--cpus {settings.cpus}: {failure.cause}", "name cores that the device has, or big or all")
     outputs = [_read_outputs(job.model, result, folder / "out", number) for number in range(len(job.cases))]
-    refusals = (_REFUSAL.search(message) for message in result.get("messages", ()))
+    refusals = (refusal.search(message) for message in result.get("messages", ()))
     # The first profiled run also pays for starting the profiler.
     skip = int(len(result.get("profiled_ms", ())) > 1)
-    events = read_profile(_text(folder / "out" / "profile.txt"), skip)
+    profiles = _text(folder / "out" / "profile.txt").split("\f")  # one for each network
+    events = {name: event for profile in profiles for name, event in read_profile(profile, skip).items()}
     return Run(
         failure=failure,
         outputs=[case for case in outputs if case],
@@ -134,6 +139,7 @@ def _read_run(job: Job, folder: Path, settings: Settings) -> Run:
         refusals=tuple(
             dict.fromkeys((found[1], _plain(found[3]) or f"no support {found[2]}") for found in refusals if found)
         ),
+        partitions=_partitions(job.model, result.get("layers", [])),
         threads=result.get("threads", 0),
         cpus=tuple(result.get("cpus", ())),
         load_ms=result.get("load_ms"),
@@ -144,6 +150,15 @@ def _read_run(job: Job, folder: Path, settings: Settings) -> Run:
         conditions=tuple(result[moment] for moment in ("before", "after") if moment in result),
         device_copy=(folder / "model.tflite").read_bytes() if job.read_back else None,
     )
+
+
+def _partitions(model: Model, layers: list[dict[str, Any]]) -> tuple[Partition, ...]:
+    partitions = []
+    for _, group in groupby((layer for layer in layers if "partition" in layer), lambda layer: layer["partition"]):
+        members = list(group)
+        operators = [layer.operator for layer in model_layers(model, members, {}) if layer.operator is not None]
+        partitions.append(Partition(members[0]["device"], members[0]["backend"], tuple(operators)))
+    return tuple(partitions)
 
 
 def _failure(result: dict[str, Any], log: str, settings: Settings) -> Failure | None:

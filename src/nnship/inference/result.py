@@ -37,6 +37,15 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Partition:
+    """Operators that one NNAPI device runs as one network."""
+
+    device: str | None  # None where the client ran them itself
+    backend: str
+    operators: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Failure:
     stage: str  # pin, parse, optimize, load, run or profile
     cause: str
@@ -53,6 +62,7 @@ class Run:
     outputs: list[Tensors] = field(default_factory=list)  # for each case that finished
     layers: tuple[Layer, ...] = ()
     refusals: tuple[tuple[str, str], ...] = ()  # a backend, and why it turned a layer down
+    partitions: tuple[Partition, ...] = ()  # only through NNAPI
     threads: int = 0
     cpus: tuple[int, ...] = ()
     load_ms: float | None = None

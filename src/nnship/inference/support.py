@@ -9,6 +9,9 @@ from nnship.inference.result import Run, Settings
 from nnship.inference.route import Job, Route
 from nnship.inference.slicer import slice_operators
 
+# By the route, and by whether it failed while it read the file.
+_WHO_FAILED = {("parser", True): "the parser", ("nnapi", True): "TF Lite", ("nnapi", False): "the NNAPI route"}
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -56,9 +59,11 @@ def place_operators(model: Model, route: Route, settings: Settings) -> tuple[lis
     for operator in model.operators:
         run = alone.get(operator.index, Run())
         backends = [layer.backend for layer in run.layers if layer.operator is not None]
-        backend = in_whole.get(operator.index) or ("CpuRef" if "CpuRef" in backends else settings.backends[0])
+        backend = in_whole.get(operator.index) or (
+            "CpuRef" if "CpuRef" in backends else (*backends, *settings.backends)[0]
+        )
         if run.failure and whole.failure:
-            by = "the parser" if run.failure.stage == "parse" else "Arm NN"
+            by = _WHO_FAILED.get((route.name, run.failure.stage == "parse"), "Arm NN")
             placements.append(Placement(operator, None, (*run.refusals, (by, _cause(run, operator)))))
         else:
             refusals = run.refusals if backend != settings.backends[0] else ()

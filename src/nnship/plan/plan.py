@@ -6,6 +6,7 @@ from typing import Any
 from nnship.boards.profile import Profile
 from nnship.errors import InputError
 from nnship.files import digest
+from nnship.plan.components import NNAPI_PLUGINS, Component, components_of, plugin_digest
 from nnship.plan.releases import Source, choose_release
 from nnship.plan.toolchains import Toolchain, choose_toolchain
 
@@ -50,6 +51,7 @@ class Plan:
             "sources": {
                 source.name: {"version": source.version, "tree_sha256": source.tree_sha256} for source in self.sources
             },
+            "components": [component.name for component in components_of(self.board)],
             "batch": self.batch,
         }
 
@@ -64,6 +66,8 @@ def values(choices: tuple[Choice, ...]) -> list[str]:
 
 def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False) -> Plan:
     neon = "CpuAcc" in board.backends
+    if neon and board.abi == "amd64":
+        raise InputError(f"{board.name}: CpuAcc runs only on Arm cores", "set `backends: [CpuRef]`")
     if neon and "neon" not in board.features:
         raise InputError(
             f"{board.name}: CpuAcc needs NEON, which this {board.isa} profile lacks; "
@@ -73,7 +77,7 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
     sources = choose_release(board.armnn, board.compute_library)
     toolchain = choose_toolchain(board)
     if board.abi == "armhf":
-        raise InputError(f"{board.name}: only arm64 can be built", "use a 64-bit OS image and `abi: arm64`")
+        raise InputError(f"{board.name}: 32-bit Arm cannot be built", "use a 64-bit OS image and `abi: arm64`")
 
     def package(name: str, options: tuple[Choice, ...] = (), *also: str) -> Package:
         return Package(name, sources[name].version, tuple(sources[each] for each in (name, *also)), options)
@@ -83,8 +87,17 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
         *([package("compute-library", _compute_library_options())] if neon else []),
         package("armnn", _armnn_options(board), "tensorflow"),
         Package("runner", "1.0"),
+        *(
+            Package(each.name, "1.0", tuple(sources[name] for name in each.sources), _component_options(board, each))
+            for each in components_of(board)
+        ),
     )
     return Plan(board, toolchain, _compiler_flags(board, debug_symbols), _LINKER_FLAGS, packages, batch, debug_symbols)
+
+
+def _component_options(board: Profile, component: Component) -> tuple[Choice, ...]:
+    plugins = zip(board.plugin_names, board.plugins, strict=True) if component.name == NNAPI_PLUGINS.name else ()
+    return tuple(Choice(f"{name}={plugin_digest(board, path)}", f"the digest of {path}") for name, path in plugins)
 
 
 def _compiler_flags(board: Profile, debug_symbols: bool) -> tuple[Choice, ...]:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from nnship import __version__, paths
 from nnship.build.keys import built_folder
-from nnship.errors import CheckError
+from nnship.errors import BuildError, CheckError
 from nnship.files import cached_folder, digest, replacing, sha256_file, tree_sha256
+from nnship.plan.components import components_of
 from nnship.plan.plan import Plan
 from nnship.progress import SILENT, Progress
 
@@ -116,6 +117,9 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
             pack.pack(built.folder / "debug", root.name, debug)
         # The checks see what a user would unpack.
         archives.extract_file(archive, folder)
+        for component in components_of(plan.board):
+            if lacking := [name for name in component.files if not (root / name).is_file()]:
+                raise BuildError(f"the recipe {component.name} left out {lacking[0]}", "run `clean`, and build again")
         if findings := audit(root, plan.board).findings:
             lines = [
                 f"the bundle does not fit {plan.board.name}:",
@@ -124,7 +128,8 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
             raise CheckError(
                 "\n  ".join(lines), "check the toolchain's file against the profile; `show` gives the plan"
             )
-    with progress.step(f"Running the built-in model on an emulated {emulator.cpu}"):
+    place = f"an emulated {emulator.cpu}" if emulator.emulated else "this host"
+    with progress.step(f"Running the built-in model on {place}"):
         prove(plan.board, emulator, str(root))
     (folder / _STAMP).write_text(json.dumps({"sha256": sha256_file(archive)}))
     return built

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from nnship.inference.builtin import builtin_models
 from nnship.inference.exam import Exam, prepare
 from nnship.inference.examine import Examined, examine
 from nnship.inference.model import Model, load_model
-from nnship.inference.result import Settings, Timing
-from nnship.inference.route import UNTIMED
+from nnship.inference.nnapi_route import NnapiRoute
+from nnship.inference.result import Run, Settings, Timing
+from nnship.inference.route import UNTIMED, Route
 from nnship.inference.spec import BUILTIN, ModelSpec
 from nnship.inference.support import describe, partitions, place_operators
 from nnship.inference.suspects import suspects
@@ -39,9 +40,13 @@ def prepare_exams(specs: Sequence[ModelSpec], progress: Progress) -> list[Exam]:
         return [prepare(spec, model) for spec, model in models]
 
 
+def route_for(target: Target, chosen: Mapping[str, Any]) -> Route:
+    return NnapiRoute(target.device, target.root) if chosen.get("via") == NnapiRoute.name else target.route
+
+
 def settings_for(target: Target, chosen: Mapping[str, Any]) -> Settings:
-    """`chosen` holds the fields of Settings that the user gave."""
-    settings = replace(Settings(target.board.backends), **chosen)
+    """`chosen` holds the fields of Settings that the user gave, and perhaps `via`, the route."""
+    settings = replace(Settings(target.board.backends), **{name: it for name, it in chosen.items() if name != "via"})
     if absent := [backend for backend in settings.backends if backend not in target.board.backends]:
         raise InputError(f"{target.board.name} has no backend {absent[0]}", "add it to the profile's `backends`")
     return settings
@@ -59,11 +64,13 @@ def run_models(
     exams = prepare_exams(specs, progress)
 
     def work(target: Target) -> list[Record]:
-        records = []
+        records, route = [], route_for(target, chosen)
         for exam in exams:
             with progress.step(f"Running {exam.model.name} for {target.board.name} on {target.device.name}"):
-                examined = examine(exam, target.route, settings_for(target, chosen), timing)
-            records.append(record_of(examined, target))
+                examined = examine(exam, route, settings_for(target, chosen), timing)
+            records.append(record_of(examined, target, route))
+            for number, part in enumerate(examined.run.partitions):
+                progress.note(f"Partition {number}: {len(part.operators)} operators on {part.device or 'TF Lite'}")
             if outputs:
                 records[-1]["saved"] = _save_outputs(examined, target, outputs)
         return records
@@ -71,9 +78,22 @@ def run_models(
     return on_each_target(where, work, progress)
 
 
-def record_of(examined: Examined, target: Target) -> Record:
-    record = result_record(examined, target.board.name, target.device.name, target.device.emulated, target.route.name)
-    return record | {"bundle_sha256": target.bundle_sha256}
+def record_of(examined: Examined, target: Target, route: Route | None = None) -> Record:
+    name = (route or target.route).name
+    record = result_record(examined, target.board.name, target.device.name, target.device.emulated, name)
+    return record | {"bundle_sha256": target.bundle_sha256} | _nnapi_record(examined.run)
+
+
+def _nnapi_record(run: Run) -> Record:
+    if not run.partitions:
+        return {}
+    found = {
+        "devices": list(dict.fromkeys(part.device for part in run.partitions if part.device)),
+        "partitions": [asdict(part) for part in run.partitions],
+        "wholly_delegated": all(part.device for part in run.partitions),
+        "refusals": [{"by": by, "reason": reason} for by, reason in run.refusals],
+    }
+    return {"nnapi": plain(found)}
 
 
 def check_models(
@@ -82,14 +102,16 @@ def check_models(
     models = [model for _, model in load_models(specs)]
 
     def check(model: Model, target: Target) -> Record:
+        route = route_for(target, chosen)
         with progress.step(f"Asking Arm NN about {model.name} for {target.board.name}"):
-            placements, whole = place_operators(model, target.route, settings_for(target, chosen))
+            placements, whole = place_operators(model, route, settings_for(target, chosen))
         problems = [f"unsupported: {placement}" for placement in placements if placement.backend is None]
         if whole.failure and not problems:
             problems.append(str(whole.failure))
         record = {
             "board": target.board.name,
             "device": target.device.name,
+            "route": route.name,
             "model": model.name,
             "passed": not problems,
             "problems": problems,
@@ -99,7 +121,7 @@ def check_models(
             "layers": [placement.to_json() for placement in placements],
             "partitions": partitions(placements),
         }
-        return dict(plain(record))
+        return dict(plain(record)) | _nnapi_record(whole)
 
     return on_each_target(where, lambda target: [check(model, target) for model in models], progress)
 

@@ -55,6 +55,7 @@ MODEL: dict[str, schema.Validator] = {
     **JUDGING,
 }
 SETTINGS: dict[str, schema.Validator] = {
+    "via": schema.one_of(("parser", "nnapi"), "route"),
     "backends": _backends,
     "threads": schema.integer(1, 64),
     "cpus": _cpus,

@@ -11,7 +11,7 @@ from nnship.inference.result import Settings, Timing
 from nnship.inference.spec import ModelSpec
 from nnship.progress import SILENT, Progress
 from nnship.reports.records import Record, plain
-from nnship.workflows.models import prepare_exams, settings_for
+from nnship.workflows.models import prepare_exams, route_for, settings_for
 from nnship.workflows.targets import Target, Where, on_each_target
 
 
@@ -27,9 +27,10 @@ def tune_models(
     exams = prepare_exams(specs, progress)
 
     def tune(exam: Exam, target: Target) -> Record:
+        route = route_for(target, chosen)
         with progress.step(f"Tuning {exam.model.name} for {target.board.name} on {target.device.name}"):
-            settings = sweep.candidates(exam, target.board, settings_for(target, chosen), fixed, target.route)
-            trials = sweep.sweep(exam, target.route, settings, timing, progress)
+            settings = sweep.candidates(exam, target.board, settings_for(target, chosen), fixed, route)
+            trials = sweep.sweep(exam, route, settings, timing, progress)
         best, reason = sweep.recommend(trials)
         records = [_trial_record(trial, best, Settings(target.board.backends)) for trial in trials]
         cautions = ["under emulation the best settings are the emulator's, not the board's"] * target.device.emulated
@@ -37,6 +38,7 @@ def tune_models(
             "model": exam.model.name,
             "board": target.board.name,
             "device": target.device.name,
+            "route": route.name,
             "emulated": target.device.emulated,
             "passed": best is not None,
             "problems": [] if best else [f"{reason}: {trials[0].dropped}"],

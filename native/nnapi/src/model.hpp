@@ -1,0 +1,55 @@
+// A model as the client builds it. Once finished it never changes.
+#pragma once
+
+#include "definitions.hpp"
+#include "plugin.hpp"
+
+namespace nnship::nnapi {
+
+class Analysis;
+
+struct Operation {
+    int32_t type;
+    Indices inputs;
+    Indices outputs;
+    const Definition* definition = nullptr; // for a built-in operation that we have
+    const Plugin* plugin = nullptr;
+    const NnshipOperation* custom = nullptr;
+
+    std::string Name() const;
+};
+
+class Model {
+public:
+    void AddOperand(const ANeuralNetworksOperandType& type);
+    void SetValue(int32_t index, const void* buffer, size_t length);
+    void SetValue(int32_t index, std::shared_ptr<const uint8_t> bytes, size_t length);
+    void SetModelValue(int32_t index, const Model& value);
+    void SetChannelScales(int32_t index, const ANeuralNetworksSymmPerChannelQuantParams& scales);
+    void SetExtensionData(int32_t index, const void* data, size_t length);
+    void AddOperation(int32_t type, Indices reads, Indices writes);
+    void Identify(Indices newInputs, Indices newOutputs);
+    void Finish();
+
+    void RequireUnfinished() const;
+    void RequireFinished() const;
+    std::string Describe(uint32_t operation) const;
+
+    Operands operands;
+    std::vector<Operation> operations;
+    Indices inputs;
+    Indices outputs;
+    Indices order; // of the operations, each after those that feed it
+    bool relaxed = false;
+    std::shared_ptr<const Analysis> analysis; // with the shapes as declared; set by Finish
+
+private:
+    Operand& Editable(int32_t index);
+    Operand& Assignable(int32_t index);
+    void CheckIndices(const Indices& indices) const;
+    Indices SortOperations() const;
+
+    bool m_Identified = false;
+};
+
+} // namespace nnship::nnapi

@@ -1,0 +1,49 @@
+"""nnship-nnapi-runner: the runner again, with TF Lite's interpreter and NNAPI delegate in the parser's place."""
+
+import shutil
+from pathlib import Path
+
+from nnship.build.compile.driver import Driver
+from nnship.build.compile.units import Unit
+from nnship.build.native import OWN_CXX, units_below
+from nnship.build.recipe import Recipe
+
+_INCLUDED = (
+    *("client/shims", "inputs/tensorflow-lite", "inputs/flatbuffers/include"),
+    *("inputs/nnapi/include", "inputs/armnn/include"),
+)
+# TF Lite's kernels are left out, and with them whatever only they call.
+_SHARED_FLAGS = ("-DNNAPI_VERBOSE_VALIDATION", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections")
+
+
+class NnapiClient(Recipe):
+    name = "nnapi-client"
+    license = "MIT AND Apache-2.0"
+    package_type = "application"
+
+    def export_sources(self) -> None:
+        native, client = Path(self.recipe_folder).parents[1] / "native", Path(self.export_sources_folder, "client")
+        shutil.copytree(native / "runner", client)
+        shutil.copytree(native / "tflite_client", client, dirs_exist_ok=True)
+        shutil.copy(native / "nnapi/src/float16.hpp", client)
+
+    def requirements(self) -> None:
+        for name in ("nnapi", "armnn", "flatbuffers"):
+            self.require(name)
+
+    def compile(self, driver: Driver) -> None:
+        root, compiler = driver.root, driver.engine.toolchain.tool("g++")
+        source = self.pinned_source("tensorflow-lite")
+        shared = (*_SHARED_FLAGS, *(word for folder in _INCLUDED for word in ("-isystem", folder)))
+        # delegate_view.cpp includes the delegate, to read its private fields.
+        units = units_below(root, "client", (compiler, *OWN_CXX, "-fno-access-control", *shared))
+        upstream = [path.relative_to(source) for path in sorted(source.rglob("*.cc")) if path.stem != "nnapi_delegate"]
+        command = (compiler, "-std=c++17", "-DNDEBUG", "-w", *shared)
+        units += [Unit(f"inputs/tensorflow-lite/{path}", f"tflite/{path}.o", command) for path in upstream]
+        objects = driver.compile(units, root, [("delegate_view.cpp",)])
+        libraries = ("-Linputs/nnapi/lib", "-lneuralnetworks", "-Linputs/armnn/lib", "-larmnn", "-ldl", "-lrt")
+        options = ("inputs/flatbuffers/lib/libflatbuffers.a", "-pthread", "-Wl,--gc-sections,-rpath,$ORIGIN/../lib")
+        driver.link([[compiler, *objects, "-o", "nnship-nnapi-runner", *libraries, *options]], root, objects)
+        self.install(root / "nnship-nnapi-runner", "bin/nnship-nnapi-runner")
+        self.install(source / "LICENSE", "licenses/tensorflow/LICENSE")
+        self.strip(driver, "bin/*")
