@@ -1,0 +1,114 @@
+"""Clients that we did not write: TF Lite's NNAPI delegate, and PyTorch's NNAPI backend."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as tflite
+from support.cli import public_file
+
+from nnship import paths
+from nnship.files import locked
+from nnship.inference.graph import Graph
+from nnship.inference.model import load_model
+
+VIA = ("--board", "rpi4", "--via", "nnapi", "--json")
+PYTORCH = "2.13.0"
+
+
+def chain(path, *operators):
+    graph = Graph()
+    tensors = [graph.tensor(f"t{number}", "float32", (1, 2, 3, 4)) for number in range(len(operators) + 1)]
+    for number, (kind, options) in enumerate(operators):
+        graph.operator(kind, [tensors[number]], [tensors[number + 1]], options)
+    path.write_bytes(graph.finish(tensors[:1], tensors[-1:]))
+    return path
+
+
+@pytest.mark.parametrize("name", ["mobilenet_v2_1.0_224_quant", "resnet8_float", "kws_int8", "vww_int8"])
+def test_real_models_are_wholly_delegated_to_cpuacc_and_agree_with_litert(nnship, bundle, name):
+    path = public_file("models", f"{name}.tflite")
+    (result,) = nnship("smoke", *VIA, "--model", path).json["results"]
+    assert (result["passed"], result["route"], result["nnapi"]["wholly_delegated"]) == (True, "nnapi", True)
+    (partition,) = result["nnapi"]["partitions"]
+    assert partition["device"] == "armnn-CpuAcc"
+    working = {operator.index for operator in load_model(path).operators if operator.type != "RESHAPE"}
+    assert working <= set(partition["operators"])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["deeplabv3_mnv2_dm05_pascal_quant", "mobilenet_v1_0.25_128_quant", "ad01_int8"])
+def test_the_other_real_models(nnship, bundle, name):
+    (result,) = nnship("smoke", *VIA, "--model", public_file("models", f"{name}.tflite")).json["results"]
+    elsewhere = [(layer["type"], layer["backend"]) for layer in result["layers"] if layer["backend"] != "CpuAcc"]
+    assert elsewhere == [("ARG_MAX", "TfLite")] * name.startswith("deeplab")
+
+
+def test_bench_times_each_layer(nnship, bundle):
+    for result in nnship("bench", *VIA, "--runs", "5").json["results"]:
+        assert [layer["operator"] for layer in result["layers"]][:7] == list(range(7))
+        assert all(layer["mean_ms"] > 0 and layer["backend"] == "CpuAcc" for layer in result["layers"])
+        assert result["layers"][0]["kernels"]
+
+
+def test_backends_choose_the_device(nnship, bundle):
+    results = nnship("smoke", *VIA, "--backends", "CpuRef").json["results"]
+    assert [result["nnapi"]["devices"] for result in results] == [["armnn-CpuRef"]] * 2
+
+
+def test_an_operator_that_nobody_takes_is_named(nnship, bundle, tmp_path):
+    model = chain(tmp_path / "m.tflite", ("RELU", None), ("ROUND", None), ("TANH", None))
+    layers = nnship("check", *VIA, "--model", model, code=5).json["layers"]
+    assert [layer["backend"] for layer in layers] == ["CpuAcc", None, "CpuAcc"]
+    assert layers[1]["refusals"][0]["by"] == "the delegate"
+
+
+def test_the_client_cannot_answer_without_the_runtimes_devices(nnship, bundle, emulator, tmp_path):
+    from nnship.boards.catalog import load_profile
+    from nnship.inference.nnapi_route import NnapiRoute
+    from nnship.inference.result import Settings
+    from nnship.inference.route import Job
+    from nnship.plan.components import NNAPI_CLIENT, NNAPI_RUNNER, with_component
+    from nnship.plan.plan import make_plan
+    from nnship.workflows.build import ensure_bundle
+
+    assert not (bundle.root / NNAPI_RUNNER).exists()
+    root = ensure_bundle(make_plan(with_component(load_profile("rpi4"), NNAPI_CLIENT))).root
+    model = load_model(chain(tmp_path / "m.tflite", ("RELU", None)))
+    (run,) = NnapiRoute(emulator, str(root)).run([Job(model)], Settings(("GpuAcc",)))
+    assert "RELU is not delegated to NNAPI" in run.failure.cause
+
+
+@pytest.fixture
+def pytorch():
+    """The Python of an environment that has PyTorch's CPU build."""
+    folder = paths.cache("test-tools", f"pytorch-{PYTORCH}")
+    with locked("pytorch"):
+        if not (folder / "installed").exists():
+            if shutil.which("micromamba"):
+                create = ["micromamba", "create", "-yq", "-r", f"{folder}-downloads", "-p", folder]
+                wanted = ["-c", "conda-forge", "--override-channels", f"pytorch-cpu={PYTORCH}=cpu_generic*", "numpy"]
+                subprocess.run([*create, *wanted], check=True)
+            else:
+                subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+                subprocess.run([folder / "bin/pip", "install", "-q", f"torch=={PYTORCH}", "numpy"], check=True)
+            (folder / "installed").touch()
+    return folder / "bin/python"
+
+
+@pytest.mark.real
+@pytest.mark.full
+def test_pytorch_agrees_with_its_own_kernels(host, pytorch):
+    environment = os.environ | {"LD_LIBRARY_PATH": str(host[1].root / "lib"), "NNSHIP_NNAPI_LOG": "info"}
+    script = Path(__file__).parent / "programs/pytorch_client.py"
+    ran = subprocess.run([pytorch, script], env=environment, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr[-3000:]
+    assert ran.stderr.count("nnapi: partition 0 on armnn-CpuRef") == 2
+    for answer in json.loads(ran.stdout):
+        assert np.ptp(answer["own"]) > 0.05
+        np.testing.assert_allclose(answer["nnapi"], answer["own"], rtol=0, atol=1e-6)
