@@ -17,25 +17,6 @@
 namespace nnship {
 namespace {
 
-// Keeps TF Lite's first complaint, which is the cause of the rest.
-struct Complaints : tflite::ErrorReporter {
-    int Report(const char* format, va_list arguments) override {
-        char text[512];
-        const int length = std::vsnprintf(text, sizeof text, format, arguments);
-        first = first.empty() ? text : first;
-        return length;
-    }
-
-    void Require(bool condition) const {
-        if (!condition) {
-            throw std::runtime_error(RuntimeError().empty() ? "TF Lite: " + first
-                                                            : "NNAPI: " + RuntimeError());
-        }
-    }
-
-    std::string first;
-};
-
 void Configure(const Options& options, unsigned threads) {
     std::string backends;
     for (const std::string& backend : options.backends) {
@@ -59,6 +40,25 @@ std::vector<Binding> Bindings(const tflite::Interpreter& interpreter, const std:
 }
 
 } // namespace
+
+// Keeps TF Lite's first complaint, which is the cause of the rest.
+struct Complaints : tflite::ErrorReporter {
+    int Report(const char* format, va_list arguments) override {
+        char text[512];
+        const int length = std::vsnprintf(text, sizeof text, format, arguments);
+        first = first.empty() ? text : first;
+        return length;
+    }
+
+    void Require(bool condition) const {
+        if (!condition) {
+            throw std::runtime_error(RuntimeError().empty() ? "TF Lite: " + first
+                                                            : "NNAPI: " + RuntimeError());
+        }
+    }
+
+    std::string first;
+};
 
 struct Network::State {
     Complaints complaints;

@@ -40,7 +40,10 @@ class NnapiClient(Recipe):
         upstream = [path.relative_to(source) for path in sorted(source.rglob("*.cc")) if path.stem != "nnapi_delegate"]
         command = (compiler, "-std=c++17", "-DNDEBUG", "-w", *shared)
         units += [Unit(f"inputs/tensorflow-lite/{path}", f"tflite/{path}.o", command) for path in upstream]
-        objects = driver.compile(units, root, [("delegate_view.cpp",)])
+        # The time goes in Arm NN, so this code is not worth a long compile.
+        driver.compiler_flags = (*driver.compiler_flags, "-O1")
+        # placements.cpp has our NNAPI header, which cannot meet TF Lite's own.
+        objects = driver.compile(units, root, [("delegate_view.cpp",), ("placements.cpp",)])
         libraries = ("-Linputs/nnapi/lib", "-lneuralnetworks", "-Linputs/armnn/lib", "-larmnn", "-ldl", "-lrt")
         options = ("inputs/flatbuffers/lib/libflatbuffers.a", "-pthread", "-Wl,--gc-sections,-rpath,$ORIGIN/../lib")
         driver.link([[compiler, *objects, "-o", "nnship-nnapi-runner", *libraries, *options]], root, objects)

@@ -16,6 +16,12 @@ from nnship import paths
 from nnship.files import locked
 from nnship.inference.graph import Graph
 from nnship.inference.model import load_model
+from nnship.inference.nnapi_route import NnapiRoute
+from nnship.inference.result import Settings
+from nnship.inference.route import Job
+from nnship.plan.components import NNAPI_CLIENT, NNAPI_RUNNER, with_component
+from nnship.plan.plan import make_plan
+from nnship.workflows.build import ensure_bundle
 
 VIA = ("--board", "rpi4", "--via", "nnapi", "--json")
 PYTORCH = "2.13.0"
@@ -61,6 +67,25 @@ def test_backends_choose_the_device(nnship, bundle):
     assert [result["nnapi"]["devices"] for result in results] == [["armnn-CpuRef"]] * 2
 
 
+def test_a_fallback_shows_in_the_partitions_and_fails_smoke_unless_allowed(nnship, bundle, tmp_path):
+    # CpuAcc joins only tensors that share their quantization.
+    graph = Graph()
+    x, y, relu = (
+        graph.tensor(name, "uint8", (1, 4, 4, 2), [scale]) for name, scale in zip("xyr", (1, 2, 1), strict=True)
+    )
+    joined, result = (graph.tensor(name, "uint8", (1, 4, 4, 4), [2]) for name in ("joined", "result"))
+    graph.operator("RELU", [x], [relu])
+    graph.operator("CONCATENATION", [relu, y], [joined], tflite.ConcatenationOptionsT(3))
+    graph.operator("RELU", [joined], [result])
+    (tmp_path / "m.tflite").write_bytes(graph.finish([x, y], [result]))
+    ran = nnship("smoke", *VIA, "--model", "m.tflite", code=5)
+    assert "fell to the slow CpuRef: CONCATENATION 'joined' (CpuAcc: Neon Concat" in ran.json["error"]["message"]
+    (result,) = nnship("bench", *VIA, "--model", "m.tflite", "--allow-fallback", "CONCATENATION").json["results"]
+    partitions = [(part["backend"], part["operators"]) for part in result["nnapi"]["partitions"]]
+    assert partitions == [("CpuAcc", [0]), ("CpuRef", [1]), ("CpuAcc", [2])]
+    assert all(layer["mean_ms"] > 0 for layer in result["layers"])
+
+
 def test_an_operator_that_nobody_takes_is_named(nnship, bundle, tmp_path):
     model = chain(tmp_path / "m.tflite", ("RELU", None), ("ROUND", None), ("TANH", None))
     layers = nnship("check", *VIA, "--model", model, code=5).json["layers"]
@@ -68,17 +93,9 @@ def test_an_operator_that_nobody_takes_is_named(nnship, bundle, tmp_path):
     assert layers[1]["refusals"][0]["by"] == "the delegate"
 
 
-def test_the_client_cannot_answer_without_the_runtimes_devices(nnship, bundle, emulator, tmp_path):
-    from nnship.boards.catalog import load_profile
-    from nnship.inference.nnapi_route import NnapiRoute
-    from nnship.inference.result import Settings
-    from nnship.inference.route import Job
-    from nnship.plan.components import NNAPI_CLIENT, NNAPI_RUNNER, with_component
-    from nnship.plan.plan import make_plan
-    from nnship.workflows.build import ensure_bundle
-
+def test_the_client_cannot_answer_without_the_runtimes_devices(rpi4, bundle, emulator, tmp_path):
     assert not (bundle.root / NNAPI_RUNNER).exists()
-    root = ensure_bundle(make_plan(with_component(load_profile("rpi4"), NNAPI_CLIENT))).root
+    root = ensure_bundle(make_plan(with_component(rpi4, NNAPI_CLIENT))).root
     model = load_model(chain(tmp_path / "m.tflite", ("RELU", None)))
     (run,) = NnapiRoute(emulator, str(root)).run([Job(model)], Settings(("GpuAcc",)))
     assert "RELU is not delegated to NNAPI" in run.failure.cause

@@ -32,6 +32,11 @@ def test_support_answers_tell_where_an_operation_then_runs(coverage):
     assert all(taken for name, taken in fast.items() if name.startswith(("CONV_2D", "DEPTHWISE_CONV_2D")))
 
 
+def test_a_fallback_is_logged_with_its_reason(trials):
+    assert trials.cover(cases_for("CONCATENATION", operations.TYPES["U"])[:1]).problems == []
+    assert "operation 0 (CONCATENATION) falls back to armnn-CpuRef; armnn-CpuAcc: Neon Concat" in trials.log
+
+
 def test_the_table_in_the_docs_is_the_runtimes_list():
     assert len(operations.claimed()) >= 40
     assert operations.markdown_table() in (ROOT / "docs/nnapi-operations.md").read_text()

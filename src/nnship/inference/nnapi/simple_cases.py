@@ -79,8 +79,8 @@ def _binary(new: New) -> None:
         case = new(variant)
         x = case.input((2, 3, 4, 5), 0.5 if case.operation == "POW" else -3)
         if variant == "constant":
-            values = case.random(other)
-            y = case.constant(encode(values > 0 if case.kind.dtype == "bool" else values * 2 + 2.5, case.kind))
+            values = case.random(other) * 2 + 2.5
+            y = case.constant(encode(values > values.mean() if case.kind.dtype == "bool" else values, case.kind))
         else:
             y = case.input(other, 0.5 if case.operation == "DIV" else -2, 2)
         fused = [fuse * (case.kind.dtype != "int32")] * (case.operation in ("ADD", "SUB", "MUL", "DIV"))

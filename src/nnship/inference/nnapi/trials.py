@@ -55,7 +55,7 @@ class Trials:
 
     def cover(self, cases: Sequence[Case]) -> Coverage:
         lines = self._run("cover", [case.packed() for case in cases])
-        found = next((line["devices"] for line in lines if "devices" in line), [])
+        found: list[Line] = next((line["devices"] for line in lines if "devices" in line), [])
         devices = [each | {"type": dict(enumerate(_DEVICE_TYPES)).get(each["type"], "unknown")} for each in found]
         names = [*(device["name"] for device in devices), TOGETHER]
         runs = {line["run"]: line for line in lines if "run" in line}
