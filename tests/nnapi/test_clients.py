@@ -68,14 +68,14 @@ def test_backends_choose_the_device(nnship, bundle):
 
 
 def test_a_fallback_shows_in_the_partitions_and_fails_smoke_unless_allowed(nnship, bundle, tmp_path):
-    # CpuAcc joins only tensors that share their quantization.
+    # Along the batch, CpuAcc joins only tensors that share their quantization.
     graph = Graph()
     x, y, relu = (
         graph.tensor(name, "uint8", (1, 4, 4, 2), [scale]) for name, scale in zip("xyr", (1, 2, 1), strict=True)
     )
-    joined, result = (graph.tensor(name, "uint8", (1, 4, 4, 4), [2]) for name in ("joined", "result"))
+    joined, result = (graph.tensor(name, "uint8", (2, 4, 4, 2), [2]) for name in ("joined", "result"))
     graph.operator("RELU", [x], [relu])
-    graph.operator("CONCATENATION", [relu, y], [joined], tflite.ConcatenationOptionsT(3))
+    graph.operator("CONCATENATION", [relu, y], [joined], tflite.ConcatenationOptionsT(0))
     graph.operator("RELU", [joined], [result])
     (tmp_path / "m.tflite").write_bytes(graph.finish([x, y], [result]))
     ran = nnship("smoke", *VIA, "--model", "m.tflite", code=5)

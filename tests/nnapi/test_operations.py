@@ -46,7 +46,7 @@ def test_every_case_tells_a_right_answer_from_a_wrong_one(all_cases):
     for case in all_cases:
         right = [output.stored for output in case.outputs]
         assert case.problem([values.tobytes() for values in right]) is None, case.name
-        assert case.problem([np.zeros_like(values).tobytes() for values in right]), case.name
+        assert case.problem([np.full_like(values, 100).tobytes() for values in right]), case.name
         if right[0].size > 1:
             assert case.problem([np.roll(values, 1).tobytes() for values in right]), case.name
 
