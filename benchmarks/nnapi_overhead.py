@@ -1,12 +1,14 @@
 """A model's time through NNAPI against its time through the parser, on the same bundle and device.
 
-    .venv/bin/python benchmarks/nnapi_overhead.py MODEL.tflite [ROUNDS]
+    .venv/bin/python benchmarks/nnapi_overhead.py MODEL.tflite [RUNS]
 
-The routes take turns, on one thread. Other work on the machine only ever adds time, so the fastest runs are compared.
+Both routes run at once, each on one thread of the same core, so that other work on the machine slows them alike.
 """
 
+import os
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from nnship.boards.catalog import load_profile
@@ -25,20 +27,22 @@ TARGET = 1.05
 
 if len(sys.argv) < 2:
     sys.exit(__doc__)
-model, rounds = load_model(Path(sys.argv[1])), int(sys.argv[2]) if sys.argv[2:] else 6
+model, runs = load_model(Path(sys.argv[1])), int(sys.argv[2]) if sys.argv[2:] else 20
 board = with_component(load_profile("rpi4"), NNAPI_CLIENT)
 device, root = Emulator(board), str(ensure_bundle(make_plan(board)).root)
-routes = [ParserRoute(device, root), NnapiRoute(device, root)]
-job, settings = Job(model, candidates(model, 0, 1)[:1]), Settings(board.backends, threads=1)
-times: dict[str, list[float]] = {route.name: [] for route in routes}
-for number in range(rounds):
-    for route in routes[:: -1 if number % 2 else 1]:
-        (run,) = route.run([job], settings, Timing(runs=3))
-        if run.failure:
-            sys.exit(f"{route.name}: {run.failure}")
-        times[route.name] += run.times_ms
-for name, pick in (("median", statistics.median), ("fastest", min)):
-    nnapi, parser = pick(times["nnapi"]), pick(times["parser"])
-    print(f"{name}, NNAPI / parser, ms (emulated): {nnapi:.0f} / {parser:.0f} = {nnapi / parser:.3f}")
-print(f"the target for the fastest is at most {TARGET}")
-sys.exit(nnapi / parser > TARGET)
+job = Job(model, candidates(model, 0, 1)[:1])
+settings = Settings(board.backends, threads=1, cpus=str(min(os.sched_getaffinity(0))))
+
+
+def median_ms(route: ParserRoute) -> float:
+    (run,) = route.run([job], settings, Timing(warmup=2, runs=runs))
+    if run.failure:
+        sys.exit(f"{route.name}: {run.failure}")
+    return statistics.median(run.times_ms)
+
+
+with ThreadPoolExecutor() as pool:
+    nnapi, parser = pool.map(median_ms, [NnapiRoute(device, root), ParserRoute(device, root)])
+ratio = nnapi / parser
+print(f"NNAPI / parser, median ms (emulated): {nnapi:.0f} / {parser:.0f} = {ratio:.3f}; the target is at most {TARGET}")
+sys.exit(ratio > TARGET)
