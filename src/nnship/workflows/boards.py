@@ -39,7 +39,12 @@ def evidence(plan: Plan) -> str:
     shipped = json.loads(EVIDENCE.read_text()).get(plan.board.name, {})
     if shipped.get("key") == evidence_key(plan.board):
         return str(shipped["level"])
-    return "emulated" if bundle_folder(plan).is_dir() else "listed"
+    return level_after_build(plan.board) if bundle_folder(plan).is_dir() else "listed"
+
+
+def level_after_build(board: Profile) -> str:
+    """A desktop's bundle runs on the host's own processor."""
+    return "hardware" if board.abi == "amd64" else "emulated"
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:

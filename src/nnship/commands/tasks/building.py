@@ -62,6 +62,7 @@ def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols
     """Compile what is missing, package, audit, and run the built-in model on the emulator."""
     from nnship.commands import flags
     from nnship.plan.plan import make_plan
+    from nnship.workflows.boards import level_after_build
     from nnship.workflows.build import bundle_folder, ensure_bundle, publish
     from nnship.workflows.project import load_project
 
@@ -86,7 +87,7 @@ def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols
                 "path": str(bundle.path),
                 "sha256": bundle.sha256,
                 "debug_path": bundle.debug_path,
-                "evidence": "emulated",
+                "evidence": level_after_build(plan.board),
                 "unchanged": built is None,
                 "engine": built and built.engine,
                 "compiled": [asdict(each) for each in built.compiled] if built else [],
@@ -136,7 +137,7 @@ def _draw_plan(plan: dict[str, Any]) -> None:
             f"glibc {board['glibc']}, GLIBCXX {board['libstdcxx']}, {board['page_size'] // 1024} KB pages",
         ),
         ("backends", ", ".join(board["backends"]), ""),
-        ("evidence", plan["evidence"], f"the emulator's CPU is {plan['emulator_cpu']}"),
+        ("evidence", plan["evidence"], f"the emulator's CPU is {plan['emulator_cpu']}" * (board["abi"] != "amd64")),
         ("toolchain", toolchain["name"], toolchain["reason"]),
         ("build key", plan["build_key"], "boards with the same key share one build"),
     ]
@@ -157,8 +158,7 @@ def _draw_bundle(record: dict[str, Any]) -> None:
         if seconds
         else "nothing compiled"
     )
-    console.say(
-        f"{record['path']}\n  {record['board']}: {how}; audited, and run under emulation\n  sha256 {record['sha256']}"
-    )
+    ran = "under emulation" if record["evidence"] == "emulated" else "on this host"
+    console.say(f"{record['path']}\n  {record['board']}: {how}; audited, and run {ran}\n  sha256 {record['sha256']}")
     if record["debug_path"]:
         console.say(str(record["debug_path"]))
