@@ -1,0 +1,133 @@
+"""What the user's ssh would do for a destination. `ssh -G` answers, since only it knows Include and Match."""
+
+import getpass
+import ipaddress
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from nnship.errors import InputError
+
+_FORMS = "give [user@]host[:port], [user@][IPv6 address]:port, an ssh config alias, or adb:SERIAL"
+_DEFAULT_KEYS = ("~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
+
+
+@dataclass(frozen=True)
+class Destination:
+    host: str
+    user: str | None = None
+    port: int | None = None
+
+
+@dataclass(frozen=True)
+class Host:
+    hostname: str
+    port: int
+    user: str
+    key_name: str  # what known_hosts calls it
+    known_hosts: tuple[Path, ...]
+    strict: str  # StrictHostKeyChecking
+    identities: tuple[Path, ...]
+    identities_only: bool
+    agent: str | None
+    batch: bool
+    timeout: float | None
+    jumps: tuple[str, ...]
+    proxy_command: str | None
+
+    def __str__(self) -> str:
+        return f"{self.user}@{self.key_name}"
+
+
+def parse_destination(text: str) -> Destination:
+    user, _, place = text.removeprefix("ssh://").rpartition("@")
+    if ":" in user:
+        raise InputError("a device's address must not hold a password", "put it in NNSHIP_SSH_PASSWORD, or use a key")
+    found = re.fullmatch(r"\[([^\]]+)\](?::(\d+))?|([^:]+)(?::(\d+))?", place)
+    host, port = (found[1] or found[3], found[2] or found[4]) if found else (place, None)
+    # These words can end up in the user's ProxyCommand, which a shell reads.
+    plain = all(re.fullmatch(r"(\w[\w.%+:@-]*|::[\w:.%]*)?", word) for word in (user, host))
+    if not host or not plain or (":" in host and not _is_ipv6(host)) or not 0 < int((port or "22")[:9]) < 65536:
+        raise InputError(f"'{text[:200]}' is not the address of a device", _FORMS)
+    return Destination(host, user or None, int(port) if port else None)
+
+
+def resolve(destination: Destination, config: Path | None) -> Host:
+    options = _ask_ssh(destination, config) if shutil.which("ssh") else _read_config(destination, config)
+
+    def one(name: str, default: str = "") -> str:
+        value = options.get(name, [default])[0]
+        return "" if value.lower() == "none" else value
+
+    hostname, port, user = one("hostname"), int(one("port", "22")), one("user", getpass.getuser())
+    tokens = {"%": "%", "h": hostname, "n": destination.host, "p": str(port), "r": user}
+    tokens |= {"d": str(Path.home()), "u": getpass.getuser()}
+
+    def expand(value: str) -> str:
+        return re.sub("%(.)", lambda token: tokens.get(token[1], token[0]), value)
+
+    def path(value: str) -> Path:
+        return Path(os.path.expanduser(os.path.expandvars(expand(value))))
+
+    known = (one("userknownhostsfile", "~/.ssh/known_hosts"), one("globalknownhostsfile", "/etc/ssh/ssh_known_hosts"))
+    agent = one("identityagent", "SSH_AUTH_SOCK")
+    return Host(
+        hostname,
+        port,
+        user,
+        key_name=one("hostkeyalias") or (hostname if port == 22 else f"[{hostname}]:{port}"),
+        # ssh -G joins the paths with spaces and does not quote them.
+        known_hosts=tuple(path(name) for names in known for name in re.split(r" (?=[/~%])", names) if name),
+        strict=one("stricthostkeychecking", "ask").lower(),
+        identities=tuple(map(path, options.get("identityfile", _DEFAULT_KEYS))),
+        identities_only=one("identitiesonly") == "yes",
+        agent=os.environ.get(agent) if agent == "SSH_AUTH_SOCK" else str(path(agent)) if agent else None,
+        batch=one("batchmode") == "yes",
+        timeout=float(one("connecttimeout") or 0) or None,
+        jumps=tuple(filter(None, expand(one("proxyjump")).split(","))),
+        proxy_command=expand(one("proxycommand")) or None,
+    )
+
+
+def _ask_ssh(destination: Destination, config: Path | None) -> dict[str, list[str]]:
+    given = {"-F": config, "-l": destination.user, "-p": destination.port}
+    argv = ["ssh", "-G", *(str(word) for pair in given.items() if pair[1] for word in pair), "--", destination.host]
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="surrogateescape", timeout=60
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError("ssh took over 60 s to read its config", "check the `Match exec` lines in it") from None
+    if done.returncode:
+        raise InputError(f"ssh cannot read its config: {' '.join(done.stderr.split())}", "correct the ssh config")
+    options: dict[str, list[str]] = {}
+    for line in done.stdout.splitlines():
+        name, _, value = line.partition(" ")
+        options.setdefault(name, []).append(value)
+    return options
+
+
+def _read_config(destination: Destination, config: Path | None) -> dict[str, list[str]]:
+    import paramiko
+
+    path = config or Path("~/.ssh/config").expanduser()
+    text = path.read_text(errors="replace") if path.is_file() else ""
+    hint = "install OpenSSH's client (openssh-client), which nnship then asks"
+    if re.search(r"^\s*(include|match)\b", text, re.I | re.M):
+        raise InputError(f"{path} uses Include or Match, and this host has no ssh to read them", hint)
+    try:
+        found = dict(paramiko.SSHConfig.from_text(text).lookup(destination.host))
+    except paramiko.SSHException as error:
+        raise InputError(f"cannot read {path}: {error}", hint) from None
+    found |= {name: str(value) for name, value in (("user", destination.user), ("port", destination.port)) if value}
+    return {name: value if isinstance(value, list) else [value] for name, value in found.items() if value}
+
+
+def _is_ipv6(host: str) -> bool:
+    try:
+        return bool(ipaddress.IPv6Address(host))
+    except ValueError:
+        return False

@@ -1,0 +1,121 @@
+"""Deciding whether a server is the one we mean. The user's known_hosts files are only ever read."""
+
+import base64
+import binascii
+import hashlib
+import hmac
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from nnship.devices.link import Access
+from nnship.devices.ssh.config import Host
+from nnship.errors import DeviceError
+from nnship.files import locked, write_text
+
+SETTING = "NNSHIP_KNOWN_HOSTS"
+FINGERPRINT = r"SHA256:[A-Za-z0-9+/]{43}"
+
+
+@dataclass(frozen=True)
+class Known:
+    kind: str
+    key: str  # base64
+    revoked: bool
+    file: Path
+    line: int
+
+
+def own_file() -> Path:
+    """Keys accepted through nnship. Not in the cache, since losing one would hide a change."""
+    import platformdirs
+
+    return Path(os.environ.get(SETTING) or platformdirs.user_config_path("nnship") / "known_hosts").expanduser()
+
+
+def fingerprint(key: str) -> str:
+    return "SHA256:" + base64.b64encode(hashlib.sha256(base64.b64decode(key)).digest()).decode().rstrip("=")
+
+
+def remember(key_name: str, kind: str, key: str) -> None:
+    """Expects this key from now on, in place of any that nnship kept for the host."""
+    with locked("known-hosts"):
+        lines = own_file().read_text().splitlines() if own_file().exists() else []
+        others = [line for line in lines if line.split()[:1] != [key_name]]
+        write_text(own_file(), "\n".join([*others, f"{key_name} {kind} {key}\n"]))
+
+
+def known_keys(host: Host) -> list[Known]:
+    return [known for file in (own_file(), *host.known_hosts) for known in _read(file, host.key_name)]
+
+
+def verify(host: Host, kind: str, key: str, pinned: str | None, access: Access) -> None:
+    """`pinned` is a fingerprint that the user gave for this device; it outranks every file."""
+    known, shown = known_keys(host), f"{kind} {fingerprint(key)}"
+    if revoked := next((each for each in known if each.revoked and each.key == key), None):
+        raise DeviceError(
+            f"the host key of {host.key_name} is revoked in {revoked.file}:{revoked.line}", "give the board a new key"
+        )
+    trusted = [each for each in known if not each.revoked]
+    if fingerprint(key) == pinned or (not pinned and any(each.key == key for each in trusted)):
+        return
+    if pinned:
+        raise DeviceError(
+            f"{host.key_name} has the host key {shown}, not the {pinned} that was named for it",
+            "if the board was flashed again, correct its `host_key` in the inventory",
+        )
+    if trusted:
+        files = dict.fromkeys(each.file for each in trusted)
+        forget = " && ".join(shlex.join(["ssh-keygen", "-R", host.key_name, "-f", str(file)]) for file in files)
+        raise DeviceError(
+            f"the host key of {host.key_name} has changed: it is now {shown}, "
+            f"unlike {trusted[0].file}:{trusted[0].line}",
+            f"someone may be posing as it. If the board was flashed again, forget the old key: {forget}",
+        )
+    if not _accepts_new(host, shown, access):
+        raise DeviceError(
+            f"the host key of {host.key_name} is new: {shown}",
+            "compare it with `ssh-keygen -lf /etc/ssh/ssh_host_*_key.pub` on the board, then give --accept-host-key",
+        )
+    remember(host.key_name, kind, key)
+
+
+def _accepts_new(host: Host, shown: str, access: Access) -> bool:
+    if access.accept_new_host_key or host.strict in ("accept-new", "no", "off", "false"):
+        return True
+    if not access.ask or host.batch or host.strict != "ask":
+        return False
+    answer = access.ask(f"The host key of {host.key_name} is new: {shown}\nTrust it? (yes/no) ", False)
+    return answer.strip().lower() in ("yes", "y")
+
+
+def _read(file: Path, key_name: str) -> Iterator[Known]:
+    """paramiko's reader raises on markers, and knows no patterns."""
+    try:
+        lines = file.read_text("utf-8-sig", errors="replace").splitlines()
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    for number, line in enumerate(lines, 1):
+        words = line.split()
+        revoked = words[:1] == ["@revoked"]
+        words = words[revoked:]
+        if len(words) >= 3 and not words[0].startswith(("#", "@")) and _matches(words[0], key_name.lower()):
+            yield Known(words[1], words[2], revoked, file, number)
+
+
+def _matches(patterns: str, name: str) -> bool:
+    if patterns.startswith("|1|"):
+        try:
+            salt, hashed = map(base64.b64decode, patterns.split("|")[2:])
+        except (ValueError, binascii.Error):
+            return False
+        return hmac.digest(salt, name.encode(), "sha1") == hashed
+    hits = [
+        pattern
+        for pattern in patterns.lower().split(",")
+        if re.fullmatch(re.escape(pattern.lstrip("!")).replace(r"\*", ".*").replace(r"\?", "."), name)
+    ]
+    return bool(hits) and not any(pattern.startswith("!") for pattern in hits)
