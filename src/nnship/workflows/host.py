@@ -13,6 +13,7 @@ from docker.errors import APIError
 
 from nnship import paths
 from nnship.debian import mirror
+from nnship.devices import debian_programs
 from nnship.engines import capacity, containers
 from nnship.engines.choose import choose_engine
 from nnship.engines.engine import Command
@@ -25,7 +26,7 @@ from nnship.workflows.build import bundle_folder
 _DISK_GB = 4
 # Only these are ever removed, in case NNSHIP_CACHE names a folder that holds other things.
 _QUICK_TO_REMAKE = ("bundles", "builds", "conan", "logs", "tmp")
-_SLOW_TO_REMAKE = ("objects", "sources", "toolchains", "emulator")
+_SLOW_TO_REMAKE = ("objects", "sources", "toolchains", "emulator", debian_programs.CACHE)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ def examine_host() -> Iterator[Check]:
     room = capacity.host_capacity()
     detail = f"{room.cores:g} cores and {room.memory / 2**30:.1f} GB allow {capacity.jobs_for(room)} jobs"
     yield check("memory", room.memory >= capacity.MEMORY_A_JOB, detail, "add memory or swap", "warning")
+    ssh = shutil.which("ssh")
+    detail = (
+        f"{ssh} reads the ssh config" if ssh else "with no ssh client, Include and Match in its config cannot be read"
+    )
+    yield check("ssh", bool(ssh), detail, "optional: sudo apt install openssh-client", "warning")
 
 
 def open_shell(plan: Plan, wanted: str, argv: Sequence[str], progress: Progress) -> int:

@@ -1,0 +1,1 @@
+"""The virtual board: Debian for arm64 under qemu-system."""

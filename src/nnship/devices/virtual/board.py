@@ -1,0 +1,189 @@
+"""Starting and stopping the virtual board. Its ports are on 127.0.0.1 only."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import tarfile
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from nnship import paths
+from nnship.boards.profile import Profile
+from nnship.devices.debian_programs import host_program
+from nnship.devices.link import Access
+from nnship.devices.remote import RemoteDevice
+from nnship.devices.virtual import image
+from nnship.engines.engine import supervised
+from nnship.errors import BuildError, DeviceError, InputError
+from nnship.files import digest, locked, write_text
+from nnship.progress import SILENT, Progress
+
+SETTING = "NNSHIP_VIRTUAL_BOARD"
+CACHE = "virtual-board"
+NAMES = {"virtual": "openssh", "virtual-dropbear": "dropbear", "virtual-adb": "adb"}
+_GUEST_PORTS = {"openssh": 22, "dropbear": 2222, "adb": 5555}
+_READY = "nnship-virtual-board-ready"
+_BOOT_SECONDS = 300
+_DISK_BYTES = 2 * 2**30
+_MEMORY_MB = 1024
+_MOST_CORES = 8
+# Hardening that makes the emulator flush its caches at every system call, or translate each program again.
+_FASTER = "nokaslr kpti=0 mitigations=off norandmaps init_on_alloc=0 audit=0 cryptomgr.notests"
+
+
+@dataclass(frozen=True)
+class Running:
+    board: str
+    ports: dict[str, int]  # by server
+
+
+class VirtualBoard:
+    def __init__(self, folder: Path | None = None) -> None:
+        """`folder` holds its disk and keys, which outlive a stop."""
+        self.folder = (folder or Path(os.environ.get(SETTING) or paths.cache(CACHE))).expanduser().resolve()
+        self.ssh_config = self.folder / "ssh_config"
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def running(self) -> Running | None:
+        if not self._pid():
+            return None
+        with suppress(OSError, ValueError, TypeError):
+            return Running(**json.loads((self.folder / "running.json").read_text()))
+        return None
+
+    def start(self, board: Profile, adb: bool = False, tied: bool = False, progress: Progress = SILENT) -> Running:
+        """With the CPU of `board`. It outlives this process unless it is `tied`."""
+        if board.abi != "arm64" or board.page_size != 4096:
+            raise InputError(
+                f"the virtual board is arm64 with 4 KB pages, unlike {board.name}", "choose another, such as rpi4"
+            )
+        qemu = host_program(image.SUITE, "qemu-system-arm", "usr/bin/qemu-system-aarch64", progress)
+        system, adbd = image.system_image(progress), image.adbd_tree(progress) if adb else None
+        with locked(f"virtual-{digest(self.folder)}", progress), progress.step("Starting the virtual board"):
+            if running := self.running():
+                return running
+            self.cut_power()
+            running = Running(board.name, _free_ports([name for name in _GUEST_PORTS if adb or name != "adb"]))
+            self._prepare(running, adbd)
+            argv = [*qemu, *self._machine(board, system, running)]
+            with (self.folder / "console.log").open("wb") as log:
+                self._process = subprocess.Popen(
+                    supervised(argv) if tied else argv,
+                    cwd=self.folder,
+                    stdin=subprocess.PIPE if tied else subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+            self._wait_for_boot(self._process)
+            write_text(self.folder / "running.json", json.dumps(asdict(running)))
+            return running
+
+    def stop(self) -> None:
+        from nnship.devices.ssh.link import SshLink
+
+        if self.running():
+            with suppress(DeviceError):
+                device = RemoteDevice("virtual", SshLink("root@virtual", Access(ssh_config=self.ssh_config)))
+                device.run(["sync"], 60)
+                device.close()
+        self.cut_power()
+
+    def cut_power(self) -> None:
+        """What the board had not written to its disk is lost."""
+        if pid := self._pid():
+            os.kill(pid, signal.SIGKILL)
+            while self._pid():
+                time.sleep(0.05)
+        if self._process:
+            self._process.communicate()
+            self._process = None
+        (self.folder / "running.json").unlink(missing_ok=True)
+
+    def erase(self) -> None:
+        self.cut_power()
+        (self.folder / "disk").unlink(missing_ok=True)
+
+    def _pid(self) -> int | None:
+        """Only if that process is still our qemu."""
+        with suppress(OSError, ValueError):
+            pid = int((self.folder / "qemu.pid").read_text())
+            if os.fsencode(self.folder / "qemu.pid") in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0"):
+                return pid
+        return None
+
+    def _prepare(self, running: Running, adbd: Path | None) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (self.folder / "disk").exists():
+            with (self.folder / "disk").open("wb") as disk:
+                disk.truncate(_DISK_BYTES)
+        _make_key(self.folder / "key")
+        write_text(self.folder / "known_hosts", f"nnship-virtual {_make_key(self.folder / 'host_key')}\n")
+        place = str(self.folder).replace("%", "%%")
+        lines = [
+            *(f"Host {name}\n  Port {running.ports[NAMES[name]]}" for name in ("virtual", "virtual-dropbear")),
+            "Host virtual virtual-dropbear\n  HostName 127.0.0.1\n  User pi\n  HostKeyAlias nnship-virtual",
+            f'  IdentityFile "{place}/key"\n  IdentitiesOnly yes\n  UserKnownHostsFile "{place}/known_hosts"\n',
+        ]
+        write_text(self.ssh_config, "\n".join(lines))
+        (self.folder / "settings.tar").touch(0o600)
+        with tarfile.open(self.folder / "settings.tar", "w") as settings:
+            settings.add(Path(__file__).with_name("boot.sh"), "etc/boot.sh")
+            settings.add(self.folder / "host_key", "etc/ssh/host_key")
+            settings.add(self.folder / "key.pub", "etc/ssh/authorized_keys")
+            if adbd:
+                settings.add(adbd, "opt/adbd")
+
+    def _machine(self, board: Profile, system: Path, running: Running) -> list[str]:
+        forwards = "".join(f",hostfwd=tcp:127.0.0.1:{to}-:{_GUEST_PORTS[name]}" for name, to in running.ports.items())
+        return [
+            *("-M", "virt", "-accel", "tcg,thread=single", "-cpu", board.big_core.qemu, "-m", str(_MEMORY_MB)),
+            *("-smp", str(min(sum(board.cores.values()), _MOST_CORES))),
+            *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-serial", "file:/dev/stdout"),
+            *("-pidfile", str(self.folder / "qemu.pid")),
+            *("-kernel", str(system / "kernel"), "-initrd", str(system / "initrd")),
+            *("-append", f"console=ttyAMA0 quiet panic=-1 {_FASTER}"),
+            *("-drive", "file=disk,format=raw,if=virtio"),
+            *("-drive", "file=settings.tar,format=raw,if=virtio,readonly=on"),
+            # restrict: the board can reach nothing, not even this host.
+            *("-netdev", f"user,id=net,restrict=on{forwards}", "-device", "virtio-net-pci,netdev=net,romfile="),
+            *("-device", "virtio-rng-pci"),
+        ]
+
+    def _wait_for_boot(self, process: subprocess.Popen[bytes]) -> None:
+        log, deadline = self.folder / "console.log", time.monotonic() + _BOOT_SECONDS
+        try:
+            while _READY not in (said := log.read_text(errors="replace")):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise BuildError(
+                        f"the virtual board did not start: {' '.join(said.split())[:300]}",
+                        f"{log} has its console; `virtual --erase` starts again with an empty disk",
+                    )
+                time.sleep(0.1)
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+
+
+def _free_ports(servers: list[str]) -> dict[str, int]:
+    with ExitStack() as held:
+        return {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in servers}
+
+
+def _make_key(path: Path) -> str:
+    """Returns the public half."""
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+
+    public = Path(f"{path}.pub")
+    if not public.exists():
+        key = Ed25519PrivateKey.generate()
+        path.touch(0o600)
+        path.write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
+        write_text(public, key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode() + "\n")
+    return public.read_text().strip()

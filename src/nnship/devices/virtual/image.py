@@ -1,0 +1,123 @@
+"""The virtual board's kernel and root file system, made from Debian's packages with no root."""
+
+import os
+import re
+import shlex
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from nnship import paths
+from nnship.devices.debian_programs import CACHE, is_library, loader_command
+from nnship.files import cached_folder, digest
+from nnship.progress import Progress
+
+SUITE = "bookworm"
+_ADBD_SUITE = "trixie"  # the first with an adbd
+_ADBD = "usr/lib/android-sdk/platform-tools/adbd"
+_LAYOUT = 1  # raise it when the cached folders change shape
+_KERNEL = "linux-image-cloud-arm64"
+_PACKAGES = (
+    *("base-files", "busybox", "coreutils", "dash", "dropbear-bin", "e2fsprogs", "grep", "gzip"),
+    *("libstdc++6", "openssh-server", "tar"),
+)
+_MODULES = ("virtio_pci", "virtio_blk", "virtio_net", "virtio-rng", "crc32c_generic", "ext4")
+_MERGED = ("bin", "sbin", "lib")
+_LEFT_OUT = re.compile(r"^usr/share/|/gconv/|/perl|/systemd/|^usr/bin/(perl|dpkg)")
+_INIT = '#!/bin/sh\nfor module in /modules/*; do busybox insmod "$module"; done\n' + (
+    "busybox mount -t devtmpfs dev /dev\ntar -xf /dev/vdb -C / --no-same-owner\nexec sh /etc/boot.sh\n"
+)
+
+
+def system_image(progress: Progress) -> Path:
+    """A folder with `kernel` and `initrd`. The system lives in memory, and boots /etc/boot.sh from a tar on vdb."""
+
+    def fill(folder: Path) -> None:
+        with progress.step("Making the virtual board's system from Debian's packages"):
+            root = folder / "root"
+            _unpack_userland(root)
+            _unpack_kernel(folder, root / "modules")
+            (root / "init").write_text(_INIT)
+            (root / "init").chmod(0o755)
+            with (folder / "initrd").open("wb") as file:
+                file.writelines(_cpio(root))
+            shutil.rmtree(root)
+
+    key = digest([SUITE, _PACKAGES, _MODULES, _INIT, _LAYOUT])
+    return cached_folder(paths.cache(CACHE, f"system-{key}"), fill, progress)
+
+
+def adbd_tree(progress: Progress) -> Path:
+    """adbd with its own libraries, to be put at /opt/adbd. It must never run on the host."""
+
+    def fill(folder: Path) -> None:
+        from nnship.debian import debs
+        from nnship.engines.packages import downloaded
+
+        with progress.step("Fetching Debian's adbd"), downloaded(_ADBD_SUITE, ["adbd"], "arm64") as files:
+            debs.unpack(files, folder, lambda name: name == _ADBD or is_library(name))
+        argv = [*loader_command(folder, "/opt/adbd", "aarch64"), f"/opt/adbd/{_ADBD}"]
+        (folder / "start.sh").write_text(f"exec {shlex.join(argv)}\n")
+
+    return cached_folder(paths.cache(CACHE, f"adbd-{digest([_ADBD_SUITE, _LAYOUT])}"), fill, progress)
+
+
+def _unpack_userland(root: Path) -> None:
+    from nnship import archives
+    from nnship.debian import debs
+    from nnship.engines.packages import downloaded
+
+    def place(name: str) -> str | None:
+        name = f"usr/{name}" if name.split("/")[0] in _MERGED else name
+        return None if _LEFT_OUT.search(name) else name
+
+    with downloaded(SUITE, _PACKAGES, "arm64") as files:
+        for deb in files:
+            with debs.contents(deb) as archive:
+                archives.extract(archive, root, place)
+    for name in _MERGED:
+        (root / name).symlink_to(f"usr/{name}")
+
+
+def _unpack_kernel(folder: Path, modules: Path) -> None:
+    from nnship.debian import debs
+    from nnship.engines.packages import downloaded
+
+    unpacked = folder / "unpacked"
+    with downloaded(SUITE, [_KERNEL], "arm64") as files:
+        debs.unpack([deb for deb in files if deb.name.startswith("linux-image")], unpacked)
+    next(unpacked.glob("boot/vmlinuz-*")).rename(folder / "kernel")
+    available = {path.stem.replace("-", "_"): path for path in unpacked.rglob("*.ko")}
+    modules.mkdir()
+
+    def add(name: str) -> None:
+        """After what it depends on. One that is not a file is built into the kernel, or already added."""
+        if path := available.pop(name.replace("-", "_"), None):
+            depends = re.search(rb"\0depends=([^\0]*)", path.read_bytes())
+            for other in depends[1].decode().split(",") if depends else ():
+                add(other)
+            path.rename(modules / f"{len(os.listdir(modules)):02d}-{path.name}")
+
+    for name in _MODULES:
+        add(name)
+    shutil.rmtree(unpacked)
+
+
+def _cpio(root: Path) -> Iterator[bytes]:
+    """The kernel's "newc" format, with every file owned by root."""
+
+    def entry(number: int, name: str, mode: int, data: bytes = b"") -> bytes:
+        fields = (number, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(name.encode()) + 1, 0)
+        header = f"070701{''.join(f'{field:08x}' for field in fields)}{name}\0".encode()
+        return header + bytes(-len(header) % 4) + data + bytes(-len(data) % 4)
+
+    for number, path in enumerate(sorted(root.rglob("*")), 1):
+        name = str(path.relative_to(root))
+        if path.is_symlink():
+            yield entry(number, name, stat.S_IFLNK | 0o777, os.fsencode(os.readlink(path)))
+        elif path.is_dir():
+            yield entry(number, name, stat.S_IFDIR | 0o755)
+        else:
+            yield entry(number, name, path.stat().st_mode, path.read_bytes())
+    yield entry(0, "TRAILER!!!", 0)
