@@ -1,0 +1,138 @@
+"""The inventory: names for devices, and groups of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from voluptuous import Invalid
+
+from nnship.config import catalog, document, schema
+from nnship.config.document import Document, fold
+from nnship.devices.ssh.config import parse_destination
+from nnship.devices.ssh.host_keys import FINGERPRINT
+from nnship.errors import InputError, nearest
+from nnship.text import printable
+
+NAMES = ("nnship-devices.yaml", "nnship-devices.yml")
+FORMAT = 1
+EMULATOR, EVERY = "emulator", "all"
+DEFAULT_PREFIX = "nnship"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    address: str
+    board: str | None = None
+    prefix: str = DEFAULT_PREFIX  # relative to the account's home
+    host_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Inventory:
+    devices: dict[str, Entry] = field(default_factory=dict)  # by folded name
+    groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def select(self, names: Sequence[str]) -> list[Entry]:
+        """In the order given, each once. A name that is not listed is taken as an address."""
+        chosen = [entry for name in names for entry in self._expand(name.strip(), set())]
+        return list(dict.fromkeys(chosen))
+
+    def _expand(self, name: str, seen: set[str]) -> Iterator[Entry]:
+        if fold(name) in self.devices:
+            yield self.devices[fold(name)]
+        elif fold(name) == EVERY:
+            if not self.devices:
+                raise InputError("`all` means every device of an inventory, and there is none", "give --inventory")
+            yield from self.devices.values()
+        elif fold(name) not in self.groups:
+            yield Entry(name, check_address(name))
+        elif fold(name) not in seen:
+            seen.add(fold(name))
+            for member in self.groups[fold(name)]:
+                yield from self._expand(member, seen)
+
+
+def check_address(address: str) -> str:
+    if not address.startswith("adb:"):
+        parse_destination(address)
+    elif not re.fullmatch(r"adb:[^\s-]\S*", address):
+        raise InputError(f"'{address[:200]}' names no adb device", "give adb:SERIAL; `adb devices` lists the serials")
+    return address
+
+
+def valid_prefix(value: Any) -> str:
+    text = schema.text(value)
+    if printable(text) != text or set(":;") & set(text) or len(text) > 1000:
+        raise Invalid("a folder for releases cannot hold : or ; or a control character, since it goes into PATH")
+    if re.match("~[^/]", text):
+        raise Invalid("~ can only stand for the account's own home; give the full path")
+    return "." if text.rstrip("/") == "~" else text.removeprefix("~/").rstrip("/") or "/."
+
+
+def _address(value: Any) -> str:
+    try:
+        return check_address(schema.text(value))
+    except InputError as error:
+        raise Invalid(f"{error.message}; {error.hint}") from None
+
+
+def _name(value: Any) -> str:
+    if fold(schema.text(value)) in (EMULATOR, EVERY):
+        raise Invalid(f"the name '{value}' is taken by nnship")
+    return str(schema.matching(r"\w[\w.-]{0,99}", "a name of letters, digits, dots and dashes")(value))
+
+
+_SHARED: dict[str, schema.Validator] = {"board": schema.text, "prefix": valid_prefix}
+_fingerprint = schema.matching(FINGERPRINT, "a fingerprint as `ssh-keygen -l` prints it, SHA256:...")
+_device = schema.record({"address": _address, "host_key": _fingerprint, **_SHARED})
+_FIELDS: dict[str, schema.Validator] = {
+    "schema": schema.format_version(FORMAT),
+    "defaults": schema.record(_SHARED),
+    "devices": schema.mapping(
+        _name, lambda value: _device(value or {}) if not isinstance(value, str) else {"address": _address(value)}
+    ),
+    "groups": schema.mapping(_name, schema.listing(schema.text, split=True)),
+}
+
+
+def find_inventory(folder: Path) -> Path | None:
+    return next((place / name for place in (Path(), folder) for name in NAMES if (place / name).exists()), None)
+
+
+def load_inventory(path: Path) -> Inventory:
+    file = document.read(path)
+    values = schema.validate(file, _FIELDS, required=["schema", "devices"])
+    devices = {}
+    for name, own in values.get("devices", {}).items():
+        settings = {"address": name} | values.get("defaults", {}) | own
+        if catalog.looks_like_a_path(settings.get("board", "")):
+            settings["board"] = str(path.parent / Path(settings["board"].replace("\\", "/")).expanduser())
+        devices[fold(name)] = Entry(name, **settings)
+    if "devices" in values:
+        _check_groups(file, list(values["devices"]), values.get("groups", {}))
+    document.refuse_problems([file], "correct the inventory; docs/fleets.md lists every setting")
+    return Inventory(devices, {fold(name): members for name, members in values.get("groups", {}).items()})
+
+
+def _check_groups(file: Document, devices: list[str], groups: dict[str, tuple[str, ...]]) -> None:
+    of_devices, members_of = set(map(fold, devices)), {fold(name): members for name, members in groups.items()}
+    for name, members in groups.items():
+        if fold(name) in of_devices:
+            file.complain(("groups", name), f"groups: '{name}' is also a device")
+        if not members:
+            file.complain(("groups", name), f"groups: '{name}' is empty")
+        for index, member in enumerate(members):
+            if fold(member) not in of_devices and fold(member) not in members_of:
+                advice = nearest(member[:80], [*devices, *groups])[:300]
+                file.complain(("groups", name, index), f"groups.{name}: unknown device '{member[:80]}'; {advice}")
+        reached: set[str] = set()
+        waiting = [fold(name)]
+        while waiting:
+            inner = (set(map(fold, members_of[waiting.pop()])) & members_of.keys()) - reached
+            reached |= inner
+            waiting += inner
+        if fold(name) in reached:
+            file.complain(("groups", name), f"groups: '{name}' holds itself")

@@ -1,0 +1,1 @@
+"""Reading a live board, and what follows from it."""

@@ -1,0 +1,91 @@
+"""From a live board to a profile: the one that matches, or a new one."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from nnship import versions
+from nnship.boards.catalog import board_files, load_profile
+from nnship.boards.cpus import CORES
+from nnship.boards.profile import ABIS, FORMAT, PAGE_SIZES, Profile
+from nnship.devices.probe.facts import Facts
+from nnship.errors import DeviceError, InputError
+from nnship.text import printable
+
+
+def live_profile(name: str, facts: Facts) -> Profile:
+    """The board as it is. Raises DeviceError for a device that no profile can describe."""
+    if facts.abi not in ABIS or not facts.clusters:
+        raise DeviceError(
+            f"{name} is not an Arm board that nnship supports: its programs are {facts.abi}",
+            "check the address; the board needs Linux for arm64 or armhf",
+        )
+    if not facts.glibc:
+        raise DeviceError(
+            f"the C library of {name} is {facts.libc}, and bundles need glibc",
+            "use an OS image with glibc, such as Debian, Ubuntu or Raspberry Pi OS",
+        )
+    if not facts.libstdcxx:
+        raise DeviceError(f"{name} has no libstdc++.so.6", "install it there (libstdc++6), or add it to the OS image")
+    if facts.page_size not in PAGE_SIZES:
+        raise DeviceError(f"cannot read the page size of {name}", "check that /proc is mounted there")
+    cores: Counter[str] = Counter()
+    for cluster in facts.clusters:
+        cores[cluster.core if cluster.core in CORES else stand_in(facts)] += len(cluster.cpus)
+    features = tuple(each for each in facts.features if all(each in CORES[core].features for core in cores))
+    return Profile(
+        name,
+        dict(cores),
+        features,
+        facts.abi,
+        facts.glibc,
+        facts.libstdcxx,
+        facts.page_size,
+        backends=("CpuAcc", "CpuRef") if "neon" in features else ("CpuRef",),
+        description=facts.model,
+        os=facts.os,
+    )
+
+
+def stand_in(facts: Facts) -> str:
+    """For a core that we do not know: the plainest known one that has most of its features."""
+    able = [name for name, core in CORES.items() if facts.abi != "arm64" or core.isa >= "armv8"]
+    return min(able, key=lambda name: (len(set(facts.features) - CORES[name].features), CORES[name].rank))
+
+
+def known_profiles() -> list[Profile]:
+    found = []
+    for name in board_files():
+        with suppress(InputError):  # `boards` reports a broken one
+            found.append(load_profile(name))
+    return found
+
+
+def matching(live: Profile, candidates: Iterable[Profile]) -> Profile | None:
+    """The closest that has the same cores, ABI and pages, and promises nothing that the board lacks."""
+    fitting = [
+        board
+        for board in candidates
+        if (board.cores, board.abi, board.page_size) == (live.cores, live.abi, live.page_size)
+        and set(board.features) <= set(live.features)
+        and versions.at_most(board.glibc, live.glibc)
+        and versions.at_most(board.libstdcxx, live.libstdcxx)
+    ]
+    return max(fitting, key=lambda board: (len(board.features), versions.parts(board.glibc)), default=None)
+
+
+def profile_text(board: Profile) -> str:
+    lines = {
+        "schema": FORMAT,
+        "description": json.dumps(printable(board.description), ensure_ascii=False),
+        "os": json.dumps(printable(board.os), ensure_ascii=False),
+        "cores": "{" + ", ".join(f"{core}: {count}" for core, count in board.cores.items()) + "}",
+        "features": f"[{', '.join(board.features)}]",
+        "abi": board.abi,
+        "glibc": board.glibc,
+        "libstdcxx": board.libstdcxx,
+        "page_size": f"{board.page_size // 1024} KB",
+        "backends": f"[{', '.join(board.backends)}]",
+    }
+    return "".join(f"{name}: {value}\n" for name, value in lines.items())

@@ -1,0 +1,1 @@
+"""Releases on a board: sending, switching and locking them."""

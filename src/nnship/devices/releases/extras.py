@@ -1,0 +1,49 @@
+"""What a release holds beyond its bundle: the environment script, and the means to check itself."""
+
+import hashlib
+from shlex import quote
+
+from nnship.devices.releases.shipment import OURS, Shipment
+
+ENVIRONMENT = "env.sh"
+RECORD = f"{OURS}/release.json"
+VERIFY = f"{OURS}/verify.sh"
+VERIFIED = "checked every file"
+_SUMS = f"{OURS}/SHA256SUMS"
+
+
+def extras(shipment: Shipment, folder: str) -> dict[str, bytes]:
+    """`folder` is where the release will be; a sourced script cannot find that out for itself."""
+    made = {} if ENVIRONMENT in shipment.files else {ENVIRONMENT: _environment(folder)}
+    sums = {name: entry["sha256"] for name, entry in shipment.files.items() if "sha256" in entry}
+    sums |= {name: hashlib.sha256(data).hexdigest() for name, data in made.items()}
+    listing = "".join(f"{sha256}  ./{name}\n" for name, sha256 in sums.items())
+    return made | {_SUMS: listing.encode(), VERIFY: _verifier(shipment, len(sums)).encode()}
+
+
+def _environment(folder: str) -> bytes:
+    lines = [
+        "# Source this to use the release: . ./env.sh",
+        f"export NNSHIP_RELEASE={quote(folder)}",
+        'export PATH="$NNSHIP_RELEASE/bin:$PATH"',
+        'export LD_LIBRARY_PATH="$NNSHIP_RELEASE/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"',
+    ]
+    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+
+
+def _verifier(shipment: Shipment, count: int) -> str:
+    lines = ["# Run in the release's folder. Names each file that is not as it was sent."]
+    for name, entry in shipment.files.items():
+        path, complaint = quote(f"./{name}"), f"printf '%s: FAILED\\n' {quote(f'./{name}')}"
+        if "link" in entry:
+            lines.append(f'[ "$(readlink {path})" = {quote(entry["link"])} ] || {complaint}')
+        elif entry["executable"]:
+            lines.append(f"[ -x {path} ] || {complaint}")
+    lines += [
+        f"results=$(LC_ALL=C sha256sum -c {_SUMS} 2>/dev/null)",
+        "set -f; count=0; IFS='\n'",
+        "for line in $results; do count=$((count + 1))",
+        '[ "${line%: OK}" != "$line" ] || printf \'%s\\n\' "$line"; done',
+        f"[ $count = {count} ] && echo {VERIFIED}",
+    ]
+    return "".join(f"{line}\n" for line in lines)

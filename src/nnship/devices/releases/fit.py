@@ -1,0 +1,48 @@
+"""Whether a live board can take a bundle. Nothing has been sent yet."""
+
+from nnship import versions
+from nnship.boards.profile import Profile
+from nnship.devices.probe.facts import Facts
+from nnship.devices.probe.profiles import live_profile
+from nnship.devices.releases.shipment import Shipment
+from nnship.errors import DeviceError
+
+_WITHOUT_LINKS = ("vfat", "exfat", "msdos")
+
+
+def check_fit(name: str, facts: Facts, shipment: Shipment) -> None:
+    live, wanted = live_profile(name, facts), shipment.board
+    problems = []
+    if live.abi != wanted.abi:
+        problems.append(f"its userland is {live.abi}, whatever `uname -m` says, and the bundle is {wanted.abi}")
+    elif _is_older(live, wanted) or live.page_size > wanted.page_size:
+        # The files may need less than their profile promises.
+        from nnship.audit.audit import audit
+
+        problems += [f"{each.file}: {each.message}" for each in audit(shipment.root, live).findings[:10]]
+    if lacking := [feature for feature in wanted.features if feature not in facts.features]:
+        problems.append(f"its CPU lacks {', '.join(lacking)}")
+    if problems:
+        raise DeviceError(
+            "\n  ".join([f"{name} cannot run the bundle for {wanted.name}:", *problems]),
+            "`probe` names the profile that matches it, or writes one",
+        )
+
+
+def check_place(name: str, facts: Facts) -> None:
+    if missing := [tool for tool in ("tar", "sha256sum") if tool in facts.missing_tools]:
+        raise DeviceError(f"{name} has no {' and no '.join(missing)}", "install BusyBox there, or tar and coreutils")
+    faults = {
+        "is mounted noexec, so no program can run from it": "noexec" in facts.mount_options,
+        "is mounted read-only": "ro" in facts.mount_options,
+        f"is {facts.mount_type}, which has no symbolic links": facts.mount_type in _WITHOUT_LINKS,
+    }
+    if fault := next((text for text, found in faults.items() if found), None):
+        raise DeviceError(
+            f"{name} cannot hold releases in {facts.prefix}: {facts.mount_point} {fault}",
+            "choose another folder with --prefix",
+        )
+
+
+def _is_older(live: Profile, wanted: Profile) -> bool:
+    return not (versions.at_most(wanted.glibc, live.glibc) and versions.at_most(wanted.libstdcxx, live.libstdcxx))

@@ -1,0 +1,50 @@
+"""The releases that a board holds, and which of them to keep."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+FORMAT = 1
+NAME = re.compile(r"(\d{1,9})-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str  # its number, and the start of its manifest's hash
+    record: dict[str, Any]  # its release.json; empty if that is damaged
+
+    @property
+    def number(self) -> int:
+        return int(self.name.partition("-")[0])
+
+    @property
+    def previous(self) -> str | None:
+        """What was live when it was deployed."""
+        return self.record.get("previous")
+
+    def changes_since_smoke(self, system: dict[str, str]) -> list[str]:
+        then = self.record.get("smoke", {}).get("system", {})
+        return [f"{name} was {then[name]}, and is {now}" for name, now in system.items() if then.get(name, now) != now]
+
+
+@dataclass(frozen=True)
+class History:
+    releases: tuple[Release, ...]  # newest first
+    live: Release | None
+    holder: str | None = None  # who has the lock
+
+    def named(self, name: str | None) -> Release | None:
+        return next((release for release in self.releases if release.name == name), None)
+
+    def next_name(self, content: str) -> str:
+        return f"{max((release.number for release in self.releases), default=0) + 1}-{content[:12]}"
+
+    def surplus(self, live: Release, keep: int) -> list[str]:
+        """What to remove so that `keep` remain: `live` stays, then what rollback would reach, then the newest."""
+        order = [live.name]
+        earlier = self.named(live.previous)
+        while earlier and earlier.name not in order:
+            order.append(earlier.name)
+            earlier = self.named(earlier.previous)
+        order += [release.name for release in self.releases if release.name not in order]
+        return order[keep:]

@@ -1,0 +1,85 @@
+"""A bundle, unpacked on this host and ready to send."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from voluptuous import Invalid
+
+from nnship import archives
+from nnship.boards.profile import FIELDS, Profile
+from nnship.bundle import manifest
+from nnship.errors import CheckError, InputError
+from nnship.files import sha256_file
+from nnship.text import printable
+
+OURS = ".nnship"  # the folder of a release, and of the prefix, that is nnship's own
+_HINT = "give a .tar.gz that `build` made, or download it again"
+
+
+@dataclass(frozen=True)
+class Shipment:
+    root: Path
+    sha256: str  # of the archive
+    content: str  # the SHA-256 of the manifest, and so of every file
+    board: Profile
+    files: dict[str, dict[str, Any]]  # as in the manifest, with the manifest itself
+
+
+def shipment_of(root: Path, sha256: str) -> Shipment:
+    listed = manifest.read(root)
+    content = sha256_file(root / manifest.NAME)
+    itself = {"sha256": content, "size": (root / manifest.NAME).stat().st_size, "executable": False}
+    return Shipment(root, sha256, content, board_from(listed["board"]), listed["files"] | {manifest.NAME: itself})
+
+
+def board_from(described: dict[str, Any]) -> Profile:
+    try:
+        board = Profile.from_json(described)
+        for name in ("abi", "glibc", "libstdcxx", "page_size"):
+            FIELDS[name](str(getattr(board, name)))
+        FIELDS["cores"]({core: str(count) for core, count in board.cores.items()})
+        FIELDS["features"](list(board.features))
+        FIELDS["backends"](list(board.backends))
+    except (TypeError, AttributeError, Invalid) as error:
+        raise InputError(f"the bundle's manifest.json does not describe a board: {error}", _HINT) from None
+    return board
+
+
+@contextmanager
+def opened(archive: Path) -> Iterator[Shipment]:
+    """A bundle from elsewhere, once it is known to be whole, to load on its own board, and to stay in its folder."""
+    from nnship.audit.audit import audit
+
+    if not archive.is_file():
+        raise InputError(f"--bundle: there is no file {archive}", _HINT)
+    with tempfile.TemporaryDirectory(prefix="nnship-") as folder:
+        try:
+            archives.extract_file(archive, Path(folder))
+        except archives.DAMAGE as error:
+            raise InputError(f"{archive} cannot be read as a bundle: {str(error).splitlines()[0]}", _HINT) from None
+        root = manifest.find_root(Path(folder).resolve())
+        if root is None or root.is_symlink() or (root / manifest.NAME).is_symlink():
+            raise InputError(f"{archive} is not a bundle: it has no manifest.json of nnship's", _HINT)
+        shipment = shipment_of(root, sha256_file(archive))
+        problems = [f"{name}: {how}" for name, how in (*manifest.differences(root), *_unsafe(shipment))]
+        if problems := problems or [f"{each.file}: {each.message}" for each in audit(root, shipment.board).findings]:
+            raise CheckError("\n  ".join([f"{archive} is not fit to deploy:", *problems[:20]]), _HINT)
+        yield shipment
+
+
+def _unsafe(shipment: Shipment) -> Iterator[tuple[str, str]]:
+    for name in shipment.files:
+        path = shipment.root / name
+        if printable(name) != name or "\\" in name or name.split("/")[0] == OURS:
+            yield name, "a release cannot hold a file of that name"
+        elif path.is_symlink():
+            # A link that leaves the folder and comes back by its name would lead elsewhere on the board.
+            lexical = os.path.normpath(os.path.join(os.path.dirname(name), os.readlink(path)))
+            inside = Path(os.path.realpath(path)).is_relative_to(shipment.root)
+            if lexical.split("/")[0] in ("", "..") or not inside:
+                yield name, "it is a link that leads out of the bundle"
