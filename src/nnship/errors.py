@@ -2,7 +2,8 @@
 
 import difflib
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 INTERRUPTED = 130
 
@@ -40,6 +41,27 @@ class CheckError(NnshipError):
     """A check said no: audit, smoke or regression."""
 
     exit_code = 5
+
+
+class FleetError(NnshipError):
+    """Some of several devices failed. It carries what the others gave."""
+
+    def __init__(
+        self,
+        failures: Mapping[str, NnshipError],
+        count: int,
+        results: Sequence[dict[str, Any]],
+        skipped: Sequence[str] = (),
+    ) -> None:
+        lines = [f"{name}: {' '.join(error.message.split())}" for name, error in failures.items()]
+        super().__init__(
+            "\n  ".join([f"{len(failures)} of {count} devices failed:", *lines]), next(iter(failures.values())).hint
+        )
+        self.failures = dict(failures)
+        self.results = list(results)
+        self.skipped = list(skipped)  # left alone, because a canary failed
+        # The lowest code is the earliest stage: a board that is gone outranks one that gave a wrong answer.
+        self.exit_code = min(error.exit_code for error in failures.values())
 
 
 def disk_full(where: object) -> BuildError:

@@ -1,27 +1,49 @@
-"""Where models run: each board's bundle, on each device."""
+"""Where models run: each board's bundle on the emulator, and each real device with its own."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from nnship.boards.profile import Profile
 from nnship.devices.device import Device
 from nnship.devices.emulator import Emulator
-from nnship.errors import InputError
-from nnship.inference.parser_route import ParserRoute
-from nnship.inference.route import Route
+from nnship.devices.inventory import EMULATOR, Entry
+from nnship.devices.releases.history import History, Release
+from nnship.devices.releases.shipment import board_from
+from nnship.errors import DeviceError, FleetError, InputError, NnshipError
 from nnship.plan.plan import make_plan
 from nnship.progress import Progress
 from nnship.workflows.build import DEFAULT_OPTIONS, BuildOptions, ensure_bundle
+from nnship.workflows.deploy import deployed, rechecked
+from nnship.workflows.fleet import Fleet, Session, on_each_device
+from nnship.workflows.shipments import Shipments
+
+if TYPE_CHECKING:
+    from nnship.inference.route import Route
 
 Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Where:
-    boards: Sequence[Profile]
-    devices: Sequence[str] = ("emulator",)
+    boards: Sequence[Profile]  # with none, each real device gets the profile that matches it
+    devices: Sequence[str] = (EMULATOR,)
     build: BuildOptions = DEFAULT_OPTIONS
+    fleet: Fleet = field(default_factory=Fleet)
+    live: bool = False  # use what is live on each device, and deploy nothing
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.fleet.inventory.select([name for name in self.devices if name != EMULATOR])
+
+    def real_devices(self, task: str) -> list[Entry]:
+        if EMULATOR in self.devices:
+            raise InputError(
+                f"`{task}` needs a board, and the emulator is none",
+                "give --device; with no hardware, run `virtual` and give --device virtual",
+            )
+        return self.entries
 
 
 @dataclass(frozen=True)
@@ -32,18 +54,62 @@ class Target:
     bundle_sha256: str
 
     @property
-    def route(self) -> Route:
+    def route(self) -> "Route":
+        from nnship.inference.parser_route import ParserRoute
+
         return ParserRoute(self.device, self.root)
 
 
 def on_each_target(where: Where, work: Callable[[Target], list[Record]], progress: Progress) -> list[Record]:
-    """Builds what is missing, then gathers the records that `work` makes on each target."""
-    for name in where.devices:
-        if name != "emulator":
-            raise InputError(f"unknown device '{name}'", "the only device is `emulator`")
-    records = []
-    for plan in [make_plan(board) for board in where.boards]:
+    """Builds and deploys what is missing, then gathers the records that `work` makes on each target.
+
+    On real devices `work` runs in threads, with the board locked. If some fail, FleetError holds the others' records.
+    """
+    entries, records = where.entries, []
+    for plan in [make_plan(board) for board in where.boards if EMULATOR in where.devices]:
         bundle = ensure_bundle(plan, where.build, progress)
         device = Emulator(plan.board, progress)
         records += work(Target(plan.board, device, str(bundle.root), bundle.sha256))
-    return records
+    if not entries:
+        return records
+    shipments = Shipments(where.boards, where.build, progress)
+    if not where.live:
+        shipments.prepare(entries)
+
+    def on_device(session: Session) -> list[Record]:
+        if where.live:
+            with live_release(session, where.fleet, progress) as (_, live):
+                target = _target(session, live)
+                rechecked(session, live, target.board, progress)
+                return work(target)
+        with deployed(session, shipments.for_session(session), where.fleet, progress) as result:
+            return work(_target(session, result.release))
+
+    try:
+        return records + on_each_device(entries, where.fleet, on_device, progress)
+    except FleetError as error:
+        error.results[:0] = records
+        raise
+    except NnshipError as error:
+        if not records:
+            raise
+        raise FleetError({entries[0].name: error}, 2, records) from None
+
+
+@contextmanager
+def live_release(session: Session, fleet: Fleet, progress: Progress) -> Iterator[tuple[History, Release]]:
+    """With the board locked. One that has no release is left untouched."""
+    if session.store.history().live:
+        with session.store.locked(fleet.lock_wait, progress):
+            history = session.store.history()
+            if history.live:
+                yield history, history.live
+                return
+    raise DeviceError(f"{session.entry.name} has no live release in {session.store.prefix}", "run `deploy` first")
+
+
+def _target(session: Session, release: Release) -> Target:
+    if not release.record:
+        raise DeviceError(f"the live release on {session.entry.name} is damaged", "run `deploy` again")
+    board = board_from(release.record["board"])
+    return Target(board, session.device, session.store.path(release), release.record["bundle_sha256"])

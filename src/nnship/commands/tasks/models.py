@@ -1,12 +1,14 @@
 """check, smoke, bench, tune and compare."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from nnship.commands import result_views
+from nnship.commands import device_views, result_views
 from nnship.commands.device_flags import DEVICE
 from nnship.commands.flag_sets import BOARD, ENGINE, EXAM, MODEL, PLACEMENT, REPORT, RUNNING, TIMING
+from nnship.commands.fleet_results import surviving
 from nnship.commands.frame import Call, Flag, task
 from nnship.errors import CheckError, InputError
 
@@ -39,8 +41,9 @@ def smoke(call: Call, outputs: str | None, **values: Any) -> None:
     folder = flags.writable_folder("outputs", outputs) if outputs else None
     if call.dry:
         return call.would(*request.describe("run"))
-    results = run_models(request.where, request.specs, request.settings, outputs=folder, progress=call.progress)
-    _deliver(call, "smoke", results, request.reports)
+    work = partial(run_models, request.where, request.specs, request.settings, outputs=folder, progress=call.progress)
+    with surviving(call, work) as results:
+        _deliver(call, "smoke", results, request.reports)
     _fail_unless_passed(call, results)
 
 
@@ -64,9 +67,10 @@ def bench(call: Call, out: str, **values: Any) -> None:
     request, folder = model_flags.read(values), flags.writable_folder("out", out)
     if call.dry:
         return call.would(*request.describe("time"))
-    results = run_models(request.where, request.specs, request.settings, request.timing, progress=call.progress)
-    call.result["stored"] = path = stored.new_path(folder)
-    _deliver(call, "bench", results, [path, *request.reports])
+    work = partial(run_models, request.where, request.specs, request.settings, request.timing, progress=call.progress)
+    with surviving(call, work) as results:
+        call.result["stored"] = path = stored.new_path(folder)
+        _deliver(call, "bench", results, [path, *request.reports])
     _fail_unless_passed(call, results)
 
 
@@ -81,11 +85,11 @@ def tune(call: Call, **values: Any) -> None:
         return call.would(*request.describe("tune"))
     # Settings in nnship.yaml are where the sweep starts; only flags fix one.
     fixed = [name for name in request.settings if values.get(name)]
-    results = call.result["results"] = tune_models(
-        request.where, request.specs, request.settings, fixed, request.timing, call.progress
-    )
-    for result in results:
-        call.show(result_views.draw_tuning, result)
+    work = partial(tune_models, request.where, request.specs, request.settings, fixed, request.timing, call.progress)
+    with surviving(call, work) as results:
+        call.result["results"] = results
+        for result in results:
+            call.show(result_views.draw_tuning, result)
     _fail_unless_passed(call, results, "`smoke` with the same model tells more")
 
 
@@ -122,8 +126,10 @@ def _deliver(call: Call, kind: str, results: list[dict[str, Any]], reports: Sequ
     call.result["results"] = results
     for result in results:
         call.show(result_views.draw_result, result)
+    call.show(device_views.draw_summary, results)
+    absent = {name: call.result[name] for name in ("failed", "skipped") if name in call.result}
     for path in reports:
-        writers.write(path, stored.document(kind, results=results))
+        writers.write(path, stored.document(kind, results=results, **absent))
         call.progress.note(f"Wrote {path}")
 
 

@@ -1,0 +1,112 @@
+"""Results of the device tasks, drawn for the terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nnship.commands.console import say, table
+from nnship.text import milliseconds
+
+Record = dict[str, Any]
+
+
+def draw_probe(result: Record) -> None:
+    cores = " + ".join(
+        f"{len(each['cpus'])} {each['core']}" + (f" at {each['max_mhz']} MHz" if each["max_mhz"] else "")
+        for each in result["clusters"]
+    )
+    rows = [
+        ("model", result["model"] or "unknown"),
+        ("cores", cores),
+        ("features", ", ".join(result["features"])),
+        ("userland", f"{result['abi']}, glibc {result['glibc']}, GLIBCXX {result['libstdcxx']}"),
+        ("pages", f"{result['page_size'] // 1024} KB"),
+        ("memory", f"{result['memory_mb']:,} MB"),
+        ("free", f"{_size(result['free_bytes'])} for {result['prefix']}"),
+        ("system", f"{result['os'] or 'unknown'}, Linux {result['kernel']}"),
+        ("OpenCL", result["opencl"]["state"]),
+        *(("", problem["message"]) for problem in result["opencl"]["problems"]),
+        ("profile", result["match"] or "none matches"),
+    ]
+    table(("device", _device(result)), rows)
+    if result["saved"]:
+        say(f"wrote {result['saved']}")
+    elif not result["match"]:
+        say(f"\n`probe --save NAME` writes this profile:\n{result['profile']}")
+    for warning in result["warnings"]:
+        say(f"warning: {warning}")
+    say()
+
+
+def draw_deploys(results: Sequence[Record]) -> None:
+    rows = [
+        (
+            _device(result),
+            result["board"],
+            result["release"],
+            "deployed" if result["changed"] else "unchanged",
+            "passed" if result["smoked"] else "passed earlier",
+            len(result["sent_files"]),
+            _size(result["sent_bytes"]),
+        )
+        for result in results
+    ]
+    table(("device", "board", "release", "state", "smoke", "files", "sent"), rows, right=["files", "sent"])
+
+
+def draw_rollbacks(results: Sequence[Record]) -> None:
+    for result in results:
+        say(f"{_device(result)}: {result['release']} is live, in place of {result['from']}")
+        _draw_changes(result)
+
+
+def draw_statuses(results: Sequence[Record]) -> None:
+    rows = [
+        (_device(result), each["release"], "live" * each["live"], each["board"] or "?", each["smoke_passed"] or "?")
+        for result in results
+        for each in result["releases"]
+    ]
+    if rows:
+        table(("device", "release", "state", "board", "smoke passed"), rows)
+    for result in results:
+        if not result["release"]:
+            say(f"{result['device']} has no live release in {result['prefix']}")
+        if result["locked_by"]:
+            say(f"{result['device']} is busy with a job of {result['locked_by']}")
+        _draw_changes(result)
+
+
+def draw_runs(results: Sequence[Record]) -> None:
+    for result in results:
+        say(f"== {result['device']}: exit {result['exit_code']}")
+        for line in (*result["stdout"].splitlines(), *result["stderr"].splitlines()):
+            say(line.expandtabs())
+
+
+def draw_summary(results: Sequence[Record]) -> None:
+    """One line for each model on each device, when there are several devices."""
+    if len({result["device"] for result in results}) < 2:
+        return
+    rows = [
+        (
+            _device(result),
+            result["board"],
+            result["model"],
+            "PASS" if result["passed"] else "FAIL",
+            milliseconds(result.get("latency_ms", {}).get("p50")),
+        )
+        for result in results
+    ]
+    table(("device", "board", "model", "verdict", "p50 ms"), rows, right=["p50 ms"])
+
+
+def _draw_changes(result: Record) -> None:
+    for change in result["changes"]:
+        say(f"warning: {result['device']} has changed since its last passing smoke test: {change}")
+
+
+def _device(result: Record) -> str:
+    return f"{result['device']}{' (emulated)' * result['emulated']}"
+
+
+def _size(count: int | None) -> str:
+    return "?" if count is None else f"{count / 2**20:,.1f} MB" if count >= 2**20 else f"{count / 1024:.1f} KB"

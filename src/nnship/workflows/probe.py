@@ -1,0 +1,75 @@
+"""probe: what each device is, and the profile for it."""
+
+import re
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from nnship.boards.catalog import FOLDER
+from nnship.boards.cpus import CORES
+from nnship.boards.profile import Profile
+from nnship.config import catalog
+from nnship.devices.probe.facts import Facts, read_opencl
+from nnship.devices.probe.profiles import known_profiles, live_profile, matching, profile_text, stand_in
+from nnship.errors import InputError
+from nnship.files import write_text
+from nnship.plan.plan import make_plan
+from nnship.plan.toolchains import newest_that_fits
+from nnship.progress import SILENT, Progress
+from nnship.workflows.fleet import Record, Session, on_each_device
+from nnship.workflows.targets import Where
+
+
+def profile_path(name: str) -> Path:
+    """Where `--save NAME` writes: board_profiles/ here, unless it is a path."""
+    if catalog.looks_like_a_path(name):
+        path = Path(name).expanduser()
+        return path if path.suffix.lower() in catalog.SUFFIXES else path.with_name(f"{path.name}.yaml")
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", name, re.ASCII):
+        raise InputError(f"--save: '{name}' cannot name a profile", "use letters, digits and dashes")
+    return catalog.named_files(Path(FOLDER)).get(name.lower()) or Path(FOLDER, f"{name.lower()}.yaml")
+
+
+def probe(where: Where, save: Path | None = None, progress: Progress = SILENT) -> list[Record]:
+    entries, known = where.real_devices("probe"), known_profiles()
+    if save and len(entries) > 1:
+        raise InputError("--save writes the profile of one device", "give --device once")
+
+    def work(session: Session) -> list[Record]:
+        name, facts = session.entry.name, session.facts
+        live = live_profile(name, facts)
+        match, text = matching(live, known), profile_text(live)
+        if save and save.exists() and save.read_bytes() != text.encode():
+            raise InputError(f"{save} exists, and differs from what {name} is", "remove it, or --save another name")
+        if save:
+            write_text(save, text)
+        obstacle = _obstacle(replace(match or live, name=name))
+        record = {key: value for key, value in asdict(facts).items() if key not in ("gpu", "missing_tools")}
+        found = {
+            "opencl": asdict(read_opencl(session.device, facts)),
+            "match": match and match.name,
+            "profile": text,
+            "saved": save and str(save),
+            "buildable": obstacle is None,
+            "warnings": [*_guesses(facts), *filter(None, [obstacle])],
+        }
+        return [{"device": name} | record | found]
+
+    return on_each_device(entries, where.fleet, work, progress)
+
+
+def _obstacle(board: Profile) -> str | None:
+    if not board.toolchain and newest_that_fits(board) is None:
+        return (
+            f"no toolchain fits {board.abi} with glibc {board.glibc} and GLIBCXX {board.libstdcxx} yet, "
+            "so the profile is valid but cannot be built; docs/profiles.md tells how to add one"
+        )
+    try:
+        make_plan(board)
+    except InputError as error:
+        return f"{error.message}; {error.hint}"
+    return None
+
+
+def _guesses(facts: Facts) -> list[str]:
+    unknown = dict.fromkeys(cluster.core for cluster in facts.clusters if cluster.core not in CORES)
+    return [f"the core {core} is unknown, so the profile has {stand_in(facts)} in its place" for core in unknown]

@@ -1,0 +1,57 @@
+"""Which bundle each device gets, built once however many devices share it."""
+
+import threading
+from collections.abc import Sequence
+
+from nnship.boards.catalog import load_profile
+from nnship.boards.profile import Profile
+from nnship.devices.inventory import Entry
+from nnship.devices.probe.profiles import known_profiles, live_profile, matching
+from nnship.devices.releases.shipment import Shipment, shipment_of
+from nnship.errors import DeviceError, NnshipError
+from nnship.plan.plan import make_plan
+from nnship.progress import Progress
+from nnship.workflows.build import BuildOptions, ensure_bundle
+from nnship.workflows.fleet import Session
+
+
+class Shipments:
+    """A device's board is its inventory entry's, or the only one named, or else the one that matches it."""
+
+    def __init__(self, boards: Sequence[Profile], options: BuildOptions, progress: Progress) -> None:
+        self._boards, self._options, self._progress = boards, options, progress
+        self._made: list[tuple[Profile, Shipment | NnshipError]] = []
+        self._making = threading.Lock()
+
+    def prepare(self, entries: Sequence[Entry]) -> None:
+        """Builds what is known to be needed, so that no board waits, locked, for a compiler."""
+        for name in dict.fromkeys(entry.board for entry in entries):
+            if board := self._named(name):
+                self._for_board(board)
+
+    def for_session(self, session: Session) -> Shipment:
+        name = session.entry.name
+        board = self._named(session.entry.board) or matching(
+            live_profile(name, session.facts), self._boards or known_profiles()
+        )
+        if board is None:
+            among = f"none of {', '.join(each.name for each in self._boards)}" if self._boards else "no profile"
+            raise DeviceError(f"{name} matches {among}", "give --board, or write its profile with `probe --save NAME`")
+        return self._for_board(board)
+
+    def _named(self, name: str | None) -> Profile | None:
+        return load_profile(name) if name else self._boards[0] if len(self._boards) == 1 else None
+
+    def _for_board(self, board: Profile) -> Shipment:
+        with self._making:
+            made = next((made for known, made in self._made if known == board), None)
+            if made is None:
+                try:
+                    bundle = ensure_bundle(make_plan(board), self._options, self._progress)
+                    made = shipment_of(bundle.root, bundle.sha256)
+                except NnshipError as error:
+                    made = error
+                self._made.append((board, made))
+        if isinstance(made, NnshipError):
+            raise made
+        return made
