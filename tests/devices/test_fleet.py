@@ -37,8 +37,8 @@ def test_the_living_are_deployed_and_the_dead_are_named(nnship, rig, rack, bundl
     living, gone = rack(alive, dead)
     flags = ("--device", "all", "--ssh-config", "ssh_config", "--parallel", 4, "--json")
     ran = nnship("deploy", "--board", "rpi4", *flags, code=4)
+    assert [failure["device"] for failure in ran.json["failed"]] == gone, ran.json["error"]["message"]
     assert [(result["device"], result["changed"]) for result in ran.json["results"]] == [(n, True) for n in living]
-    assert [failure["device"] for failure in ran.json["failed"]] == gone
     assert "no answer in 5 s" in ran.json["failed"][0]["message"]
     assert "refused" in ran.json["failed"][1]["message"]
     assert all(name in ran.json["error"]["message"] for name in gone)

@@ -66,3 +66,16 @@ def test_a_job_that_lost_its_lock_changes_nothing(rig, old, prefix, monkeypatch)
             store.prune([old])
     assert store.history().live.name == old
     store.device.close()
+
+
+def test_an_upload_that_holds_up_the_beats_keeps_the_lock(rig, prefix, monkeypatch):
+    monkeypatch.setattr(lock, "_beat", lambda *_: None)
+    monkeypatch.setattr(lock, "EXPIRY_SECONDS", 12)
+    store = Store(rig.connect("virtual"), prefix)
+    with store.locked(0, SILENT):
+        (claim,) = rig.root(f"ls {prefix}/.nnship/locks").split()
+        holder = f"/proc/{claim.split('.')[1]}"
+        grow = f"printf %8192s x >>{prefix}/.nnship/work/upload; sleep 1"
+        rig.root(f"for second in $(seq 14); do {grow}; done; [ -e {holder}/cwd ]")
+        until(lambda: rig.root(f"[ -e {holder}/cwd ] || echo expired"))
+    store.device.close()

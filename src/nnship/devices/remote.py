@@ -37,6 +37,7 @@ class RemoteDevice:
         self.emulated = False  # known once it is probed
         self.scratch_parent = "/tmp"
         self.sent_bytes = 0
+        self.chunks = 0  # either way; while this rises, the board is there
         self._why_closed = "the connection was lost"
 
     def run(self, argv: Sequence[str], timeout: float) -> Outcome:
@@ -118,6 +119,7 @@ class RemoteDevice:
                 if (event := streams.next_event(deadline - time.monotonic())) is None or time.monotonic() > deadline:
                     return None
                 kind, data = event
+                self.chunks += 1
                 deadline = time.monotonic() + timeout if renew else deadline
                 if kind == "sent":
                     self.sent_bytes += len(data)

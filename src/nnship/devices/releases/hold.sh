@@ -15,7 +15,16 @@ done
 for left in .nnship/work/*; do [ -e "$left" ] || [ -h "$left" ] && rm -rf "$left"; done
 beat=.nnship/work/beat-$$
 true >$beat
-(while sleep $period && rm $beat; do :; done; alive "$mine" && kill -KILL $$) </dev/null >/dev/null 2>&1 &
+# On a slow link the beats queue behind an upload, so files that are still growing count as a beat.
+watch() {
+    size=
+    while sleep $period; do
+        before=$size size=$(du -sk .nnship/work)
+        rm $beat || [ "$size" != "$before" ] || break
+    done
+    alive "$mine" && kill -KILL $$
+}
+watch </dev/null >/dev/null 2>&1 &
 echo "held $mine"
 while read -r _; do true >$beat; echo; done
 kill $!

@@ -85,13 +85,15 @@ def _contend(device: RemoteDevice, prefix: str) -> tuple[Streams, str, str]:
 
 def _beat(device: RemoteDevice, streams: Streams, done: threading.Event) -> None:
     """Ends when the holder on the board does."""
-    unanswered = 0.0
+    unanswered, chunks = 0.0, device.chunks
     while unanswered < SILENCE_SECONDS:
         event = streams.next_event(BEAT_SECONDS)
         if event is None and done.is_set():
             return
         if event is None:
-            unanswered += BEAT_SECONDS
+            # An answer can be queued behind a transfer.
+            unanswered = unanswered + BEAT_SECONDS if chunks == device.chunks else 0
+            chunks = device.chunks
             in_background(lambda: streams.write(b"\n"))  # it can block for as long as the board is silent
         elif event[1]:
             unanswered = 0
