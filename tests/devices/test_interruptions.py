@@ -74,6 +74,7 @@ class Trial:
         if fault == "full":
             self.rig.root(f"rm {self.prefix}/filler")
         self.recover()
+        return code != 0
 
     def check(self, finished, label):
         found, new = self.rig.contents(f"{self.prefix}/current"), contents_of(self.bundles[0].root)
@@ -133,8 +134,9 @@ def test_a_disk_that_fills_up_meanwhile(small_disk, trial):
 @pytest.mark.full
 def test_fifty_cuts_and_kills(trial):
     trial = trial()
-    for point in seeded_points(1, 50, ["cut", "kill"]):
-        trial.interrupt(*point)
+    for fault, phase, share in seeded_points(1, 50, ["cut", "kill"]):
+        # A fault that comes after the deploy has ended proves nothing, so it is tried again earlier.
+        assert any(trial.interrupt(fault, phase, share * earlier) for earlier in (1, 0.5, 0.2, 0, 0))
     assert set(trial.seen) == {"old", "new"}
 
 
