@@ -11,6 +11,11 @@ class Progress:
     def step(self, title: str) -> Iterator[None]:
         yield
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leaves the terminal alone, so that the user can be asked something."""
+        yield
+
     def count(self, title: str, done: int, total: int, seconds_left: float | None = None) -> None:
         pass
 

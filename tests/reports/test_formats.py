@@ -95,6 +95,13 @@ def test_a_run_that_crashed_still_has_every_report(run, tmp_path):
         assert ",False," in written(document, tmp_path / "run.csv")
 
 
+def test_devices_that_gave_no_result_are_in_every_report(run, tmp_path):
+    run |= {"failed": [{"device": "dead-pi", "message": "no answer"}], "skipped": ["spared-pi"]}
+    for suffix in ("json", "csv", "xml", "html"):
+        assert all(name in written(run, tmp_path / f"run.{suffix}") for name in ("dead-pi", "spared-pi"))
+    assert ElementTree.parse(tmp_path / "run.xml").getroot().attrib == {"tests": "3", "failures": "2"}
+
+
 # Reports what Chromium laid out. The page allows no script of its own, so a frame around it measures.
 MEASURE = """<iframe src="page.html" width="1200" onload="
     const page = this.contentDocument, all = selector => [...page.querySelectorAll(selector)];

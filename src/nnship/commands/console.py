@@ -99,6 +99,17 @@ class LiveProgress(Progress):
                     self._display.stop()
                     self._display = None
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        with self._lock:
+            if self._display:
+                self._display.stop()
+            try:
+                yield
+            finally:
+                if self._display:
+                    self._display.start()
+
     def count(self, title: str, done: int, total: int, seconds_left: float | None = None) -> None:
         with self._lock:
             for task in self._steps.get(threading.get_ident(), [])[-1:]:

@@ -29,7 +29,10 @@ class Request:
     def describe(self, verb: str) -> list[str]:
         boards, devices = ", ".join(board.name for board in self.where.boards), ", ".join(self.where.devices)
         models = ["the built-in model" if spec.path == BUILTIN else spec.path for spec in self.specs]
-        return [f"build what is missing for {boards}", *(f"{verb} {model} on {devices}" for model in models)]
+        return [
+            f"build what is missing for {boards or 'each device'}",
+            *(f"{verb} {model} on {devices}" for model in models),
+        ]
 
 
 def read(values: Mapping[str, Any]) -> Request:

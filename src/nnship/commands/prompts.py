@@ -5,11 +5,9 @@ import getpass
 import sys
 import termios
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 
-from nnship.commands.console import LiveProgress
 from nnship.progress import Progress
 from nnship.text import printable
 
@@ -24,7 +22,7 @@ def asker(progress: Progress) -> Callable[[str, bool], str] | None:
 
 
 def _ask(progress: Progress, question: str, secret: bool) -> str:
-    with _asking, _paused(progress):
+    with _asking, progress.paused():
         # Ctrl-C ends the main thread, and would leave another's prompt with the echo off.
         atexit.register(termios.tcsetattr, sys.stdin, termios.TCSANOW, termios.tcgetattr(sys.stdin))
         question = printable(question, keep="\n")
@@ -36,19 +34,3 @@ def _ask(progress: Progress, question: str, secret: bool) -> str:
         sys.stderr.write(question)
         sys.stderr.flush()
         return sys.stdin.readline()
-
-
-@contextmanager
-def _paused(progress: Progress) -> Iterator[None]:
-    """The live rows would paint over the question."""
-    if not isinstance(progress, LiveProgress):
-        yield
-        return
-    with progress._lock:
-        if progress._display:
-            progress._display.stop()
-        try:
-            yield
-        finally:
-            if progress._display:
-                progress._display.start()

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 
 from nnship import text
+from nnship.reports.stored import absent_devices
 
 Record = dict[str, Any]
 _BINS = 24
@@ -24,7 +25,7 @@ def html_page(document: Record) -> str:
     )
     pages.filters |= {"ms": text.milliseconds, "short_name": text.short_name, "short_kernel": text.short_kernel}
     pages.globals |= {"where": text.where, "amount": text.amount, "histogram": _histogram, "partitions": _partitions}
-    return pages.get_template("page.html").render(document)
+    return pages.get_template("page.html").render(document, absent=absent_devices(document))
 
 
 def _histogram(*series: Sequence[float]) -> Record:

@@ -36,6 +36,12 @@ def document(kind: str, **content: Any) -> dict[str, Any]:
     return {"schema": FORMAT, "kind": kind, "nnship": __version__, "created": created, **content}
 
 
+def absent_devices(run: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each device that gave no result, and why."""
+    failed = [(each["device"], each["message"]) for each in run.get("failed", ())]
+    return failed + [(device, "left alone, because a canary failed") for device in run.get("skipped", ())]
+
+
 def new_path(folder: Path) -> Path:
     return folder / f"bench-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.json"
 

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from nnship.errors import InputError
 from nnship.files import write_text
 from nnship.reports.page import html_page
+from nnship.reports.stored import absent_devices
 from nnship.text import printable, where
 
 Record = dict[str, Any]
@@ -37,7 +38,10 @@ def write(path: Path, document: Record) -> None:
 
 
 def _entries(document: Record) -> list[Record]:
-    return list(document.get("results") or document.get("comparisons") or [])
+    """Devices that gave no result count as failed entries, so that no report looks all green without them."""
+    blank: Record = {"model": "", "board": "", "emulated": None, "passed": False, "warnings": [], "layers": []}
+    absent = [blank | {"device": device, "problems": [why]} for device, why in absent_devices(document)]
+    return [*(document.get("results") or document.get("comparisons") or []), *absent]
 
 
 def _json(document: Record) -> str:
@@ -69,7 +73,10 @@ def _junit(document: Record) -> str:
     suite = ElementTree.SubElement(root, "testsuite", counts, name=f"nnship {document['kind']}")
     for entry in entries:
         case = ElementTree.SubElement(
-            suite, "testcase", classname=printable(entry["board"]), name=printable(where(entry))
+            suite,
+            "testcase",
+            classname=printable(entry["board"]),
+            name=printable(where(entry) if entry["model"] else entry["device"]),
         )
         if "latency_ms" in entry:
             case.set("time", f"{entry['latency_ms']['p50'] / 1000:.6f}")

@@ -7,6 +7,7 @@ from typing import Any
 from nnship.commands.console import say, table
 from nnship.commands.device_flags import DEVICE
 from nnship.commands.flag_sets import BOARD, ENGINE
+from nnship.commands.fleet_results import surviving
 from nnship.commands.frame import SCHEMA, Call, Flag, task
 from nnship.errors import CheckError, InputError
 
@@ -45,15 +46,20 @@ def qualify(call: Call, soak: str | None, report: str | None, **values: Any) -> 
     where = device_flags.where(values, load_project())
     if call.dry:
         boards, devices = ", ".join(board.name for board in where.boards), ", ".join(where.devices)
-        return call.would(f"build what is missing for {boards}", f"qualify it on {devices}, soaking {demands.soak} s")
-    results = call.result["results"] = qualify_boards(where, demands, call.progress)
-    failed = [result for result in results if not result["passed"]]
-    for result in results:
-        call.show(_draw, result)
-    for path in reports:
-        document = {"schema": SCHEMA, "kind": "qualify", "ok": not failed, "results": results}
-        write_text(path, json.dumps(document, indent=1) + "\n")
-        call.progress.note(f"Wrote {path}")
+        return call.would(
+            f"build what is missing for {boards or 'each device'}", f"qualify it on {devices}, soaking {demands.soak} s"
+        )
+    with surviving(call, lambda: qualify_boards(where, demands, call.progress)) as results:
+        call.result["results"] = results
+        failed = [result for result in results if not result["passed"]]
+        for result in results:
+            call.show(_draw, result)
+        for path in reports:
+            ok = not failed and "failed" not in call.result
+            write_text(
+                path, json.dumps({"schema": SCHEMA, "kind": "qualify", "ok": ok, **call.result}, indent=1) + "\n"
+            )
+            call.progress.note(f"Wrote {path}")
     if failed:
         first = failed[0]
         raise CheckError(
