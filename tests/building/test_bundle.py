@@ -140,7 +140,9 @@ def test_the_emulator_has_the_boards_page_size_and_runtime(engine, tmp_path):
 
 @pytest.mark.full
 def test_debug_symbols_go_in_their_own_archive(engine, rpi4, tmp_path):
-    built = ensure_bundle(make_plan(replace(rpi4, name="test-debug", backends=("CpuRef",)), debug_symbols=True))
+    built = ensure_bundle(
+        make_plan(replace(rpi4, name="test-debug", backends=("CpuRef",), components=()), debug_symbols=True)
+    )
     archives.extract_file(built.debug_path, tmp_path)
     script = 'for file; do aarch64-linux-gnu-readelf -SW "$file" | grep -o "[a-z_]*debug\\(link\\|_info\\)"; done'
     files = [built.root / "bin/nnship-runner", tmp_path / built.root.name / "bin/nnship-runner.debug"]
