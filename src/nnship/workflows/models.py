@@ -15,6 +15,7 @@ from nnship.inference.exam import Exam, prepare
 from nnship.inference.examine import Examined, examine
 from nnship.inference.model import Model, load_model
 from nnship.inference.nnapi_route import NnapiRoute
+from nnship.inference.parser_route import ParserRoute
 from nnship.inference.result import Run, Settings, Timing
 from nnship.inference.route import UNTIMED, Route
 from nnship.inference.spec import BUILTIN, ModelSpec
@@ -41,7 +42,8 @@ def prepare_exams(specs: Sequence[ModelSpec], progress: Progress) -> list[Exam]:
 
 
 def route_for(target: Target, chosen: Mapping[str, Any]) -> Route:
-    return NnapiRoute(target.device, target.root) if chosen.get("via") == NnapiRoute.name else target.route
+    route = NnapiRoute if chosen.get("via") == NnapiRoute.name else ParserRoute
+    return route(target.device, target.root)
 
 
 def settings_for(target: Target, chosen: Mapping[str, Any]) -> Settings:
@@ -78,9 +80,8 @@ def run_models(
     return on_each_target(where, work, progress)
 
 
-def record_of(examined: Examined, target: Target, route: Route | None = None) -> Record:
-    name = (route or target.route).name
-    record = result_record(examined, target.board.name, target.device.name, target.device.emulated, name)
+def record_of(examined: Examined, target: Target, route: Route) -> Record:
+    record = result_record(examined, target.board.name, target.device.name, target.device.emulated, route.name)
     return record | {"bundle_sha256": target.bundle_sha256} | _nnapi_record(examined.run)
 
 

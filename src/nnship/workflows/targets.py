@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nnship.boards.profile import Profile
 from nnship.devices.device import Device
@@ -18,9 +18,6 @@ from nnship.workflows.build import DEFAULT_OPTIONS, BuildOptions, ensure_bundle
 from nnship.workflows.deploy import deployed, rechecked
 from nnship.workflows.fleet import Fleet, Session, on_each_device
 from nnship.workflows.shipments import Shipments
-
-if TYPE_CHECKING:
-    from nnship.inference.route import Route
 
 Record = dict[str, Any]
 
@@ -52,12 +49,6 @@ class Target:
     device: Device
     root: str  # the unpacked bundle, on the device
     bundle_sha256: str
-
-    @property
-    def route(self) -> "Route":
-        from nnship.inference.parser_route import ParserRoute
-
-        return ParserRoute(self.device, self.root)
 
 
 def on_each_target(where: Where, work: Callable[[Target], list[Record]], progress: Progress) -> list[Record]:
