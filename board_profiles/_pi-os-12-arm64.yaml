@@ -5,3 +5,4 @@ glibc: 2.36
 libstdcxx: 3.4.30
 page_size: 4 KB
 backends: [CpuAcc, CpuRef]
+python: 3.11

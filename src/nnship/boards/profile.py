@@ -1,7 +1,8 @@
 """A board profile, and the settings that its file may hold."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from voluptuous import Invalid
 from nnship import versions
 from nnship.boards.cpus import CORES, FEATURE_ALIASES, FEATURES, Core
 from nnship.config import schema
+from nnship.config.document import fold
 
 FORMAT = 1
 ABIS = ("arm64", "armhf", "amd64")
 BACKENDS = ("CpuAcc", "CpuRef")  # fastest first
-COMPONENTS = ("nnapi", "nnapi-client")
+COMPONENTS = ("nnapi", "nnapi-client", "delegate", "litert", "onnx", "serializer", "execute-network", "pyarmnn")
 PAGE_SIZES = (4096, 16384, 65536)
 
 
@@ -36,6 +38,7 @@ class Profile:
     components: tuple[str, ...] = ("nnapi",)
     plugins: tuple[str, ...] = ()  # the paths of their sources
     gles: bool = False
+    python: str = ""  # the version on the board
     path: Path | None = field(default=None, compare=False)
 
     @property
@@ -54,6 +57,11 @@ class Profile:
     def isa(self) -> str:
         """The architecture version that every core has."""
         return min(CORES[name].isa for name in self.cores)
+
+    def adjusted(self, components: Iterable[str] = (), **settings: Any) -> "Profile":
+        """With more components, and other settings replaced."""
+        wanted = {*self.components, *components}
+        return replace(self, components=tuple(name for name in COMPONENTS if name in wanted), **settings)
 
     def to_json(self) -> dict[str, Any]:
         """With no path of this machine, since it goes into the bundle."""
@@ -90,6 +98,13 @@ def _ordered_subset(choices: tuple[str, ...], kind: str, aliases: dict[str, str]
     return lambda value: tuple(sorted(set(names(value)), key=choices.index))
 
 
+def backend_name(value: Any) -> str:
+    """One of Arm NN's own, in any letter case, or what could be an out-of-tree backend's id."""
+    own = {fold(name): name for name in BACKENDS}
+    identifier = schema.matching(r"[A-Za-z][A-Za-z0-9]{0,63}", "a backend such as CpuAcc")
+    return own.get(fold(schema.text(value))) or str(identifier(value))
+
+
 def _backends(value: Any) -> tuple[str, ...]:
     if value == []:
         raise Invalid(f"name at least one of {', '.join(BACKENDS)}")
@@ -120,4 +135,5 @@ FIELDS: dict[str, schema.Validator] = {
     "components": _ordered_subset(COMPONENTS, "component", {}),
     "plugins": schema.listing(schema.text),
     "gles": schema.boolean,
+    "python": schema.matching(r"3\.\d{1,2}", "the board's Python version, such as 3.11"),
 }

@@ -16,7 +16,8 @@ from nnship.engines.engine import OnLine
 from nnship.engines.local import run_locally
 from nnship.errors import BuildError, disk_full
 from nnship.files import write_text
-from nnship.plan.plan import Plan, values
+from nnship.plan.choice import values
+from nnship.plan.plan import Plan
 
 # Conan leaves compiler flags and the toolchain out of a package's id unless it is told.
 _IN_PACKAGE_ID = ("toolchain", "compiler_flags", "linker_flags", "batch", "driver", "options", "sources")

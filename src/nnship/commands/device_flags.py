@@ -49,8 +49,12 @@ def where(values: Mapping[str, Any], project: "Project") -> "Where":
         raise InputError("--live needs a real device", "give --device, or leave --live out")
     # A real device can tell its own board.
     wanted = "board" in values and not live and (named or project.boards or EMULATOR in devices)
+    if not wanted and flags.adjustments(values):
+        raise InputError(
+            "--glibc, --libstdcxx and --with adjust a profile, and none is in use", "give --board, without --live"
+        )
     found = Where(
-        flags.boards(named, project) if wanted else [],
+        flags.boards(named, project, values) if wanted else [],
         devices,
         flags.build_options(values.get("engine")),
         _fleet(values, project, real=devices != [EMULATOR]),

@@ -3,6 +3,17 @@
 from nnship.commands.frame import Flag
 
 BOARD = {"board": Flag("A profile's name, or the path of a YAML file. Repeats.", ())}
+# For the tasks that build what is missing.
+PROFILE = {
+    **BOARD,
+    "glibc": Flag("The board's glibc, in place of the profile's: 2.17 or later."),
+    "libstdcxx": Flag("The board's newest GLIBCXX version, in place of the profile's."),
+    "with_": Flag("A component to add to the profile's. Repeats.", ()),
+}
+VARIANT = {
+    "batch": Flag("Compile in batched translation units.", True),
+    "debug_symbols": Flag("Compile with -g, and put the symbols in a second archive.", False),
+}
 ENGINE = {"engine": Flag("auto, docker or host.")}
 MODEL = {"model": Flag("A .tflite file. Repeats. Default: those in nnship.yaml, or the built-in model.", ())}
 EXAM = {

@@ -5,27 +5,41 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nnship.boards.catalog import load_profile
-from nnship.boards.profile import Profile
+from nnship.boards.catalog import board_files, load_profile
+from nnship.boards.profile import FIELDS, Profile
 from nnship.config import schema
 from nnship.errors import InputError
 from nnship.workflows.build import BuildOptions
 from nnship.workflows.project import Project
 
+ALL = "all"
 
-def boards(given: Sequence[str], project: Project) -> list[Profile]:
-    names = given or project.boards
+
+def boards(given: Sequence[str], project: Project, values: Mapping[str, Any] | None = None) -> list[Profile]:
+    """`values` holds a task's flags by name; those of PROFILE adjust each board."""
+    names = [name for each in given or project.boards for name in (board_files() if each.lower() == ALL else [each])]
     if not names:
         raise InputError("no board was named", "give --board NAME; `boards` lists the names")
     by_name: dict[str, Profile] = {}
     for board in map(load_profile, names):
         if by_name.setdefault(board.name, board) != board:
             raise InputError(f"two different profiles are named {board.name}", "rename one of the files")
-    return list(by_name.values())
+    return [board.adjusted(**adjustments(values or {})) for board in by_name.values()]
 
 
-def one_board(given: Sequence[str], project: Project) -> Profile:
-    first, *others = boards(given, project)
+def wants_all(given: Sequence[str], project: Project) -> bool:
+    return any(name.lower() == ALL for name in given or project.boards)
+
+
+def adjustments(values: Mapping[str, Any]) -> dict[str, Any]:
+    found = checked(values, {name: FIELDS[name] for name in ("glibc", "libstdcxx")})
+    if values.get("with_"):
+        found["components"] = schema.flag_value("with", ",".join(values["with_"]), FIELDS["components"])
+    return found
+
+
+def one_board(given: Sequence[str], project: Project, values: Mapping[str, Any] | None = None) -> Profile:
+    first, *others = boards(given, project, values)
     if others:
         raise InputError("this task takes one board", "give --board once")
     return first

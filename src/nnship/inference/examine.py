@@ -62,11 +62,12 @@ def fallback_problems(run: Run, settings: Settings, allowed: Sequence[str]) -> l
 
 
 def ignored_settings(run: Run, settings: Settings) -> list[str]:
-    """Arm NN drops a request for FP16 without a word when no backend has it."""
+    """Arm NN passes over a backend that cannot start, and drops a request for FP16, without failing."""
+    ignored = [f"{backend} was not used: {reason}" for backend, reason in run.unavailable]
     converts = any(layer.type == "ConvertFp32ToFp16" for layer in run.layers)
     if settings.fp16 and run.layers and not converts:
-        return ["--fp16 has no effect: no layer runs in float16 with this bundle and model"]
-    return []
+        ignored.append("--fp16 has no effect: no layer runs in float16 with this bundle and model")
+    return ignored
 
 
 def _run_all(exam: Exam, route: Route, settings: Settings, timing: Timing) -> Run:

@@ -139,6 +139,7 @@ def _read_run(job: Job, folder: Path, settings: Settings, refusal: re.Pattern[st
         refusals=tuple(
             dict.fromkeys((found[1], _plain(found[3]) or f"no support {found[2]}") for found in refusals if found)
         ),
+        unavailable=tuple((each["backend"], _plain(each["reason"])) for each in result.get("unavailable", ())),
         partitions=_partitions(job.model, result.get("layers", [])),
         threads=result.get("threads", 0),
         cpus=tuple(result.get("cpus", ())),

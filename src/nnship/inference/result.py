@@ -62,6 +62,7 @@ class Run:
     outputs: list[Tensors] = field(default_factory=list)  # for each case that finished
     layers: tuple[Layer, ...] = ()
     refusals: tuple[tuple[str, str], ...] = ()  # a backend, and why it turned a layer down
+    unavailable: tuple[tuple[str, str], ...] = ()  # a backend that was asked for, and why it could not start
     partitions: tuple[Partition, ...] = ()  # only through NNAPI
     threads: int = 0
     cpus: tuple[int, ...] = ()

@@ -57,11 +57,14 @@ def candidates(exam: Exam, board: Profile, start: Settings, fixed: Collection[st
 def sweep(exam: Exam, route: Route, settings: list[Settings], timing: Timing, progress: Progress) -> list[Trial]:
     """Rounds are interleaved, so that a board warming up costs every setting alike."""
     trials = [Trial(each) for each in settings]
+    ignored_anyway: list[str] = []
     for trial in trials:
         # Loading is enough to see a fall to CpuRef, which would be slow to time, or a setting that does nothing.
         (loaded,) = route.run([Job(exam.model)], trial.settings)
         reasons = fallback_problems(loaded, trial.settings, exam.spec.allow_fallback)
-        reasons += ignored_settings(loaded, trial.settings) if trial is not trials[0] else []
+        ignored = ignored_settings(loaded, trial.settings)
+        ignored_anyway = ignored if trial is trials[0] else ignored_anyway
+        reasons += [reason for reason in ignored if reason not in ignored_anyway]
         trial.dropped = next(iter(reasons), None)
     each_round = Timing(timing.warmup, -(-timing.runs // ROUNDS))
     for done, (_, trial) in enumerate(product(range(ROUNDS), trials)):

@@ -6,15 +6,10 @@ from typing import Any
 from nnship.boards.profile import Profile
 from nnship.errors import InputError
 from nnship.files import digest
-from nnship.plan.components import NNAPI_PLUGINS, Component, components_of, plugin_digest
-from nnship.plan.releases import Source, choose_release
+from nnship.plan.choice import Choice, values
+from nnship.plan.components import components_of
+from nnship.plan.releases import Source, choose_release, source_of
 from nnship.plan.toolchains import Toolchain, choose_toolchain
-
-
-@dataclass(frozen=True)
-class Choice:
-    value: str
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -60,10 +55,6 @@ class Plan:
         return digest(self.build_inputs())
 
 
-def values(choices: tuple[Choice, ...]) -> list[str]:
-    return [choice.value for choice in choices]
-
-
 def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False) -> Plan:
     neon = "CpuAcc" in board.backends
     if neon and board.abi == "amd64":
@@ -74,13 +65,13 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
             "it would stop with an illegal instruction",
             "add neon to `features` if the cores have it; a Pi 1 or Zero cannot run Compute Library",
         )
-    sources = choose_release(board.armnn, board.compute_library)
+    release = choose_release(board.armnn, board.compute_library)
     toolchain = choose_toolchain(board)
     if board.abi == "armhf":
         raise InputError(f"{board.name}: 32-bit Arm cannot be built", "use a 64-bit OS image and `abi: arm64`")
 
     def package(name: str, options: tuple[Choice, ...] = (), *also: str) -> Package:
-        return Package(name, sources[name].version, tuple(sources[each] for each in (name, *also)), options)
+        return Package(name, release[name], tuple(source_of(each, release) for each in (name, *also)), options)
 
     packages = (
         package("flatbuffers"),
@@ -88,16 +79,11 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
         package("armnn", _armnn_options(board), "tensorflow"),
         Package("runner", "1.0"),
         *(
-            Package(each.name, "1.0", tuple(sources[name] for name in each.sources), _component_options(board, each))
+            Package(each.name, "1.0", tuple(source_of(name, release) for name in each.sources), each.options)
             for each in components_of(board)
         ),
     )
     return Plan(board, toolchain, _compiler_flags(board, debug_symbols), _LINKER_FLAGS, packages, batch, debug_symbols)
-
-
-def _component_options(board: Profile, component: Component) -> tuple[Choice, ...]:
-    plugins = zip(board.plugin_names, board.plugins, strict=True) if component.name == NNAPI_PLUGINS.name else ()
-    return tuple(Choice(f"{name}={plugin_digest(board, path)}", f"the digest of {path}") for name, path in plugins)
 
 
 def _compiler_flags(board: Profile, debug_symbols: bool) -> tuple[Choice, ...]:

@@ -6,6 +6,8 @@ from nnship import paths
 from nnship.config import document
 from nnship.errors import InputError
 
+Release = dict[str, str]  # each project's version
+
 
 @dataclass(frozen=True)
 class Source:
@@ -18,16 +20,13 @@ class Source:
     tree_sha256: str
 
 
-def choose_release(armnn: str = "", compute_library: str = "") -> dict[str, Source]:
-    """The sources of the first row that has the versions asked for."""
-    table = document.read(paths.DATA / "recipes" / "releases.yaml").data
-    for row in table["releases"]:
+def choose_release(armnn: str = "", compute_library: str = "") -> Release:
+    """The first row that has the versions asked for."""
+    rows: list[Release] = document.read(paths.DATA / "recipes" / "releases.yaml").data["releases"]
+    for row in rows:
         if armnn in ("", row["armnn"]) and compute_library in ("", row["compute-library"]):
-            pins = {name: table["sources"][f"{name}/{version}"] for name, version in row.items()}
-            return {name: Source(name, row[name], **pin | {"keep": tuple(pin["keep"])}) for name, pin in pins.items()}
-    pairs = "; ".join(
-        f"Arm NN {row['armnn']} with Compute Library {row['compute-library']}" for row in table["releases"]
-    )
+            return row
+    pairs = "; ".join(f"Arm NN {row['armnn']} with Compute Library {row['compute-library']}" for row in rows)
     asked = [
         f"{name} {version}" for name, version in (("Arm NN", armnn), ("Compute Library", compute_library)) if version
     ]
@@ -35,3 +34,11 @@ def choose_release(armnn: str = "", compute_library: str = "") -> dict[str, Sour
         f"{' with '.join(asked)} is not in the table of releases that build together",
         f"use one of these pairs: {pairs}",
     )
+
+
+def source_of(name: str, release: Release) -> Source:
+    """Reads recipes/sources/NAME.yaml. A project that the table lacks gives its own `version` there."""
+    file = document.read(paths.DATA / "recipes" / "sources" / f"{name}.yaml").data
+    version = file.get("version") or release[file.get("project", name)]
+    upstream = f"{file['repository']}/archive/refs/tags/v{version}.tar.gz"
+    return Source(name, version, upstream=upstream, keep=tuple(file["keep"]), **file["pins"][version])

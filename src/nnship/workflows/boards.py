@@ -1,6 +1,7 @@
 """The list of boards, with the evidence for each, and one board's resolved plan."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -10,6 +11,7 @@ from nnship.boards.profile import Profile
 from nnship.errors import InputError
 from nnship.files import digest
 from nnship.plan.plan import Plan, make_plan
+from nnship.progress import Progress
 from nnship.workflows.build import bundle_folder
 
 EVIDENCE = paths.DATA / FOLDER / "evidence.json"
@@ -28,6 +30,22 @@ def list_boards() -> list[dict[str, Any]]:
             row["problem"] = error.message
         rows.append(row)
     return rows
+
+
+def plan_each(
+    boards: Sequence[Profile], skip_unbuildable: bool, progress: Progress, **variant: bool
+) -> tuple[list[Plan], list[dict[str, str]]]:
+    """The plans, and each board that was skipped, with the reason."""
+    plans, skipped = [], []
+    for board in boards:
+        try:
+            plans.append(make_plan(board, **variant))
+        except InputError as error:
+            if not skip_unbuildable:
+                raise
+            progress.note(f"Skipping {board.name}: {error.message}")
+            skipped.append({"board": board.name, "message": error.message, "hint": error.hint})
+    return plans, skipped
 
 
 def evidence_key(board: Profile) -> str:

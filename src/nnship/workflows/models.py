@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nnship.errors import InputError
+from nnship.errors import InputError, nearest
 from nnship.files import replacing
 from nnship.inference.builtin import builtin_models
 from nnship.inference.exam import Exam, prepare
@@ -50,7 +50,10 @@ def settings_for(target: Target, chosen: Mapping[str, Any]) -> Settings:
     """`chosen` holds the fields of Settings that the user gave, and perhaps `via`, the route."""
     settings = replace(Settings(target.board.backends), **{name: it for name, it in chosen.items() if name != "via"})
     if absent := [backend for backend in settings.backends if backend not in target.board.backends]:
-        raise InputError(f"{target.board.name} has no backend {absent[0]}", "add it to the profile's `backends`")
+        raise InputError(
+            f"{target.board.name} has no backend {absent[0]}; {nearest(absent[0], target.board.backends)}",
+            "correct the name, or add it to the profile's `backends`",
+        )
     return settings
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from voluptuous import Invalid
 
-from nnship.boards.profile import BACKENDS
+from nnship.boards.profile import backend_name
 from nnship.config import catalog, document, schema
+from nnship.inference.route_names import ROUTES
 
 NAMES = ("nnship.yaml", "nnship.yml")
 
@@ -17,7 +18,7 @@ def _path(value: Any) -> Path:
 
 
 def _backends(value: Any) -> tuple[str, ...]:
-    if not (names := schema.listing(schema.one_of(BACKENDS, "backend"), split=True)(value)):
+    if not (names := schema.listing(backend_name, split=True)(value)):
         raise Invalid("name at least one backend")
     return tuple(dict.fromkeys(names))
 
@@ -55,7 +56,7 @@ MODEL: dict[str, schema.Validator] = {
     **JUDGING,
 }
 SETTINGS: dict[str, schema.Validator] = {
-    "via": schema.one_of(("parser", "nnapi"), "route"),
+    "via": schema.one_of(ROUTES, "route"),
     "backends": _backends,
     "threads": schema.integer(1, 64),
     "cpus": _cpus,

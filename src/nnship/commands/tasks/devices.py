@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from nnship.commands import console, device_views
 from nnship.commands.device_flags import KEEP, LOCKING, REACH
-from nnship.commands.flag_sets import BOARD, ENGINE
+from nnship.commands.flag_sets import ENGINE, PROFILE
 from nnship.commands.fleet_results import Record, surviving
 from nnship.commands.frame import Call, Flag, task
 from nnship.errors import CheckError, InputError
@@ -34,7 +34,7 @@ def probe(call: Call, save: str | None, **values: Any) -> None:
             call.show(device_views.draw_probe, result)
 
 
-@task(BOARD, REACH, LOCKING, KEEP, ENGINE, bundle=Flag("A bundle that was built elsewhere. Needs no toolchain."))
+@task(PROFILE, REACH, LOCKING, KEEP, ENGINE, bundle=Flag("A bundle that was built elsewhere. Needs no toolchain."))
 def deploy(call: Call, bundle: str | None, **values: Any) -> None:
     """Send a bundle, run its smoke test on the board, and only then make it live."""
     from nnship.workflows import releases

@@ -7,13 +7,13 @@ from typing import Any
 
 from nnship.commands import device_views, result_views
 from nnship.commands.device_flags import DEVICE
-from nnship.commands.flag_sets import BOARD, ENGINE, EXAM, MODEL, PLACEMENT, REPORT, RUNNING, TIMING
+from nnship.commands.flag_sets import ENGINE, EXAM, MODEL, PLACEMENT, PROFILE, REPORT, RUNNING, TIMING
 from nnship.commands.fleet_results import surviving
 from nnship.commands.frame import Call, Flag, task
 from nnship.errors import CheckError, InputError
 
 
-@task(BOARD, MODEL, PLACEMENT, ENGINE)
+@task(PROFILE, MODEL, PLACEMENT, ENGINE)
 def check(call: Call, **values: Any) -> None:
     """Tell which backend takes each operator, and why a faster one refuses. Needs no board."""
     from nnship.commands import model_flags
@@ -29,7 +29,7 @@ def check(call: Call, **values: Any) -> None:
     _fail_unless_passed(call, results, "replace those operators in the model, and export it again")
 
 
-@task(BOARD, DEVICE, MODEL, EXAM, RUNNING, REPORT, ENGINE, outputs=Flag("A folder to save the device's outputs in."))
+@task(PROFILE, DEVICE, MODEL, EXAM, RUNNING, REPORT, ENGINE, outputs=Flag("A folder to save the device's outputs in."))
 def smoke(call: Call, outputs: str | None, **values: Any) -> None:
     """Run a model, and judge the answer."""
     from nnship.commands import flags, model_flags
@@ -48,7 +48,7 @@ def smoke(call: Call, outputs: str | None, **values: Any) -> None:
 
 
 @task(
-    BOARD,
+    PROFILE,
     DEVICE,
     MODEL,
     EXAM,
@@ -74,7 +74,7 @@ def bench(call: Call, out: str, **values: Any) -> None:
     _fail_unless_passed(call, results)
 
 
-@task(BOARD, DEVICE, MODEL, EXAM, RUNNING, TIMING, ENGINE)
+@task(PROFILE, DEVICE, MODEL, EXAM, RUNNING, TIMING, ENGINE)
 def tune(call: Call, **values: Any) -> None:
     """Find the fastest settings that still give the right answer. A setting that you give stays fixed."""
     from nnship.commands import model_flags

@@ -6,7 +6,7 @@ from typing import Any
 
 from nnship.commands.console import say, table
 from nnship.commands.device_flags import DEVICE
-from nnship.commands.flag_sets import BOARD, ENGINE
+from nnship.commands.flag_sets import ENGINE, PROFILE
 from nnship.commands.fleet_results import surviving
 from nnship.commands.frame import SCHEMA, Call, Flag, task
 from nnship.errors import CheckError, InputError
@@ -17,7 +17,7 @@ _PROBLEMS_SHOWN = 20
 
 
 @task(
-    BOARD,
+    PROFILE,
     DEVICE,
     ENGINE,
     threads=Flag("How many threads send requests at once. Default: 8."),
