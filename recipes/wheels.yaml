@@ -1,0 +1,29 @@
+# Wheels for a board's Python, by file name, with their SHA-256. The first of a project that fits the board is used.
+# numpy stays below 2 wherever tflite-runtime is used, which was compiled against numpy 1.
+wheels:
+  numpy-1.24.4-cp38-cp38-manylinux_2_17_aarch64.manylinux2014_aarch64.whl:
+    a5425b114831d1e77e4b5d812b69d11d962e104095a5b9c3b641a218abcc050e
+  numpy-1.26.4-cp310-cp310-manylinux_2_17_aarch64.manylinux2014_aarch64.whl:
+    d209d8969599b27ad20994c8e41936ee0964e6da07478d6c35016bc386b66ad4
+  numpy-1.26.4-cp311-cp311-manylinux_2_17_aarch64.manylinux2014_aarch64.whl:
+    7ab55401287bfec946ced39700c053796e7cc0e3acbef09993a9ad2adba6ca6e
+  numpy-1.26.4-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl:
+    666dbfb6ec68962c033a450943ded891bed2d54e6755e35e5835d63f4f6931d5
+  numpy-1.26.4-cp312-cp312-manylinux_2_17_aarch64.manylinux2014_aarch64.whl:
+    9fad7dcb1aac3c7f0584a5a8133e3a43eeb2fe127f47e3632d43d677c66c102b
+  numpy-1.26.4-cp39-cp39-manylinux_2_17_aarch64.manylinux2014_aarch64.whl:
+    d5241e0a80d808d70546c697135da2c613f30e28251ff8307eb72ba696945764
+  numpy-2.2.6-cp313-cp313-manylinux_2_17_aarch64.manylinux2014_aarch64.whl:
+    f92729c95468a2f4f15e9bb94c432a9229d0d50de67304399627a943201baa2f
+  tflite_runtime-2.14.0-cp310-cp310-manylinux_2_34_aarch64.whl:
+    d38c6885f5e9673c11a61ccec5cad7c032ab97340718d26b17794137f398b780
+  tflite_runtime-2.14.0-cp311-cp311-manylinux2014_x86_64.whl:
+    195ab752e7e57329a68e54dd3dd5439fad888b9bff1be0f0dc042a3237a90e4d
+  tflite_runtime-2.14.0-cp311-cp311-manylinux_2_34_aarch64.whl:
+    ce9fa5d770a9725c746dcbf6f59f3178233b3759f09982e8b2db8d2234c333b0
+  tflite_runtime-2.13.0-cp310-cp310-manylinux2014_aarch64.whl:
+    089972b53fcd590ecd0cb328b93f6e07bc44a462f3ac59c16ce893f1c3c9b51f
+  tflite_runtime-2.13.0-cp38-cp38-manylinux2014_aarch64.whl:
+    882ed422b54257ac4bb305e9f88c9fd64bee6fb4176f12de86ad3bd14056fc9c
+  tflite_runtime-2.13.0-cp39-cp39-manylinux2014_aarch64.whl:
+    fd26f5070a2c9006d5bcb382d8ab6bb9f9e526cc748872a31d42d8a83ee483f4
