@@ -46,6 +46,12 @@ def test_what_renaming_cannot_hide_keeps_files_apart(tmp_path, header, source):
     assert grouped(tmp_path, {"h.h": header, "a.cpp": source, "b.cpp": source}) == [["a.cpp"], ["b.cpp"]]
 
 
+def test_two_headers_with_one_include_guard_keep_their_files_apart(tmp_path):
+    headers = {f"{name}.h": f"#ifndef SAME\n#define SAME\nstruct {name};\n#endif" for name in "ab"}
+    sources = {"a.cpp": '#include "a.h"', "also_a.cpp": '#include "a.h"', "b.cpp": '#include "b.h"'}
+    assert grouped(tmp_path, headers | sources) == [["a.cpp", "also_a.cpp"], ["b.cpp"]]
+
+
 def test_listed_families_and_c_files_stay_apart(tmp_path):
     files = dict.fromkeys(["a.cpp", "b.cpp", "x1.cpp", "x2.cpp", "c.c"], "")
     assert grouped(tmp_path, files, [["x?.cpp"]]) == [["a.cpp", "b.cpp"], ["c.c"], ["x1.cpp", "x2.cpp"]]

@@ -74,6 +74,9 @@ def _exposes(first: Names, second: Names) -> bool:
     """Whether `second` could meet something of `first` that no renaming hides."""
     if first.fixed & (second.fixed | (second.called - second.renamable)):
         return True
+    # Of two headers with one include guard, only the first would be read.
+    if any(first.guards[guard] != second.guards[guard] for guard in first.guards.keys() & second.guards.keys()):
+        return True
     shared = first.unguarded_headers.keys() & second.unguarded_headers.keys()
     return any(first.unguarded_headers[header] != second.unguarded_headers[header] for header in shared)
 

@@ -31,6 +31,7 @@ class Text:
     includes: tuple[str, ...]
     macros: tuple[str, ...]
     guarded: bool
+    guard: str  # the macro of its include guard, if it has one
     set_for_headers: frozenset[str]  # macros defined or removed ahead of an #include
     changes_the_compiler: bool
 
@@ -45,6 +46,7 @@ class Names:
     called: frozenset[str]
     macros: tuple[str, ...]
     unguarded_headers: dict[str, set[str]]  # each with the files that would read it again
+    guards: dict[str, str]  # the header that each include guard belongs to
     must_stand_alone: bool
     size: int
 
@@ -75,6 +77,7 @@ class Reader:
             called=frozenset(_FREE_CALL.findall(text.code)),
             macros=text.macros,
             unguarded_headers=unguarded,
+            guards={self._text(header).guard: header for header in sorted(headers) if self._text(header).guard},
             must_stand_alone=text.changes_the_compiler or not in_headers.isdisjoint(text.set_for_headers),
             size=len(text.code),
         )
@@ -119,6 +122,7 @@ def read_text(text: str) -> Text:
         includes=tuple(rest[1:-1] for kind, rest in directives if kind == "include"),
         macros=tuple(dict.fromkeys(macros)),
         guarded=("pragma", "once") in directives or not tested.isdisjoint(macros[:1]) or not code,
+        guard="".join(tested.intersection(macros[:1])),
         set_for_headers=frozenset(_macros(directives[:last_include])),
         changes_the_compiler=any(kind == "pragma" and _LASTING_PRAGMA.match(rest) for kind, rest in directives),
     )
