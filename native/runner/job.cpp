@@ -1,5 +1,6 @@
 #include "job.hpp"
 
+#include "backends.hpp"
 #include "machine.hpp"
 #include "network.hpp"
 
@@ -35,7 +36,7 @@ void Record(const std::string& folder, Fields fields) {
 
 class Job {
 public:
-    Job(const Options& options, std::string folder) : m_Options(options), m_Folder(std::move(folder)) {}
+    Job(Options options, std::string folder) : m_Options(std::move(options)), m_Folder(std::move(folder)) {}
 
     void Run() {
         try {
@@ -64,9 +65,27 @@ private:
         return Milliseconds([this] { m_Network.Run(); });
     }
 
+    void DropUnavailableBackends() {
+        std::vector<std::string>& backends = m_Options.backends;
+        std::vector<Json> dropped;
+        std::string reasons;
+        for (const auto& [backend, reason] : UnavailableBackends(backends)) {
+            backends.erase(std::remove(backends.begin(), backends.end(), backend), backends.end());
+            dropped.push_back(Json::Object({{"backend", backend}, {"reason", reason}}));
+            reasons += "; " + backend + ": " + reason;
+        }
+        if (!dropped.empty()) {
+            Record(m_Folder, {{"stage", "load"}, {"unavailable", dropped}});
+        }
+        if (backends.empty()) {
+            throw std::runtime_error("no backend that was asked for can start" + reasons);
+        }
+    }
+
     void Load() {
         Record(m_Folder, {{"stage", "pin"}});
         m_Cpus = Pin(m_Options.cpus, m_Options.sysfs);
+        DropUnavailableBackends();
         const auto cores = static_cast<unsigned>(m_Cpus.size());
         const unsigned threads = std::min(m_Options.threads != 0 ? m_Options.threads : cores, mostThreads);
         Record(m_Folder, {{"stage", "parse"}, {"cpus", m_Cpus}, {"threads", threads}});
@@ -145,7 +164,7 @@ private:
                std::to_string(binding.TensorIndex()) + ".bin";
     }
 
-    const Options& m_Options;
+    Options m_Options;
     const std::string m_Folder;
     std::vector<unsigned> m_Cpus;
     std::vector<std::string> m_Messages;

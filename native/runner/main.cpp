@@ -1,24 +1,19 @@
 // nnship-runner: runs TF Lite models on the device for nnship.
+#include "backends.hpp"
 #include "job.hpp"
 #include "json.hpp"
 #include "options.hpp"
 
-#include <armnn/BackendRegistry.hpp>
 #include <armnn/Version.hpp>
 
-#include <algorithm>
 #include <iostream>
 
 namespace {
 
 nnship::Json Info() {
-    std::vector<std::string> backends;
-    for (const armnn::BackendId& id : armnn::BackendRegistryInstance().GetBackendIds()) {
-        backends.push_back(id.Get());
-    }
-    std::sort(backends.begin(), backends.end());
-    return nnship::Json::Object(
-        {{"protocol", nnship::protocolVersion}, {"armnn", ARMNN_VERSION}, {"backends", backends}});
+    return nnship::Json::Object({{"protocol", nnship::protocolVersion},
+                                 {"armnn", ARMNN_VERSION},
+                                 {"backends", nnship::RegisteredBackends()}});
 }
 
 } // namespace

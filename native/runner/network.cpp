@@ -1,8 +1,11 @@
 #include "network.hpp"
 
+#include "backends.hpp"
+
 #include <armnn/IStrategy.hpp>
 #include <common/include/ProfilingGuid.hpp>
 
+#include <algorithm>
 #include <functional>
 #include <sstream>
 #include <stdexcept>
@@ -39,11 +42,20 @@ std::string BackendInDot(const std::string& dot, std::uint64_t guid) {
 } // namespace
 
 void Network::Parse(const std::string& modelPath) {
+    m_ModelPath = modelPath;
     m_Parsed = m_Parser->CreateNetworkFromBinaryFile(modelPath.c_str());
 }
 
 void Network::Optimize(const Options& options, unsigned threads, std::vector<std::string>& messages) {
     armnn::OptimizerOptionsOpaque settings;
+    auto creation = RuntimeOptions();
+    if (std::count(options.backends.begin(), options.backends.end(), "GpuAcc") > 0) {
+        m_GpuCache.emplace(m_ModelPath, options);
+        creation.m_EnableGpuProfiling = options.profiledRuns > 0;
+        creation.m_BackendOptions.push_back(m_GpuCache->ForRuntime());
+        settings.AddModelOption(m_GpuCache->ForModel());
+    }
+    m_Runtime = armnn::IRuntime::Create(creation);
     settings.SetReduceFp32ToFp16(options.fp16);
     settings.AddModelOption(armnn::BackendOptions(
         "CpuAcc", {{"FastMathEnabled", options.fastMath}, {"NumberOfThreads", threads}}));
@@ -92,6 +104,13 @@ void Network::Load() {
     for (Binding& output : m_Outputs) {
         output.data.resize(output.info.GetNumBytes());
         m_OutputTensors.emplace_back(output.id, armnn::Tensor(output.info, output.data.data()));
+    }
+    if (m_GpuCache) {
+        // The tuner runs each kernel many times, which spoils the answer of one that works in place.
+        if (m_GpuCache->IsFilling()) {
+            Run();
+        }
+        m_GpuCache->Keep();
     }
 }
 

@@ -1,6 +1,7 @@
 // One TF Lite model on its way through Arm NN: parsed, optimised, loaded, run.
 #pragma once
 
+#include "gpu_cache.hpp"
 #include "json.hpp"
 #include "options.hpp"
 
@@ -8,6 +9,7 @@
 #include <armnnTfLiteParser/ITfLiteParser.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -48,7 +50,9 @@ private:
 
     // The parser owns the constant tensors, so it must outlive the rest.
     armnnTfLiteParser::ITfLiteParserPtr m_Parser = armnnTfLiteParser::ITfLiteParser::Create();
-    armnn::IRuntimePtr m_Runtime = armnn::IRuntime::Create({});
+    std::string m_ModelPath;
+    std::optional<GpuCache> m_GpuCache;
+    armnn::IRuntimePtr m_Runtime{nullptr, &armnn::IRuntime::Destroy};
     armnn::INetworkPtr m_Parsed{nullptr, &armnn::INetwork::Destroy};
     armnn::IOptimizedNetworkPtr m_Optimized{nullptr, &armnn::IOptimizedNetwork::Destroy};
     armnn::NetworkId m_Id = 0;
