@@ -27,7 +27,7 @@ from nnship.engines.engine import Command, Engine, Finished
 from nnship.engines.packages import find_mirror
 from nnship.files import sha256_file
 from nnship.plan.plan import make_plan
-from nnship.plan.releases import Source
+from nnship.plan.sources import Source
 
 TARGET = 0.25
 # The settings of build-tool/scripts/build-armnn.sh in the Arm NN source, with unit tests off.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import parse_commands
+from nnship.build.cross import cmake_toolchain
 from nnship.build.recipe import Recipe
 
 # Logging.cpp specialises templates that any file before it has already instantiated.
@@ -29,8 +30,12 @@ class ArmNN(Recipe):
 
     def compile(self, driver: Driver) -> None:
         folder = driver.root / "build"
-        definitions = [f"-D{option}" for option in (*self.nnship("options"), *self._cmake_options(driver))]
-        driver.run(["cmake", "-G", "Ninja", "-S", "inputs/armnn", "-B", "build", *definitions])
+        (driver.root / "toolchain.cmake").write_text(cmake_toolchain(driver.engine.toolchain))
+        definitions = [f"-D{option}" for option in (*self._cmake_options(driver), *self.nnship("options"))]
+        configured = driver.run(["cmake", "-G", "Ninja", "-S", "inputs/armnn", "-B", "build", *definitions])
+        unused = "\n".join(configured).partition("variables were not used by the project:")[2].split()
+        for name in (name for name in unused if any(each.startswith(f"{name}=") for each in self.nnship("options"))):
+            driver.note(f"Arm NN's CMake files do not use the option {name}")
         planned = driver.run(["ninja", "-t", "commands", "armnn", "armnnTfLiteParser"], folder, log_output=False)
         units, links = parse_commands(planned)
         objects = driver.compile(units, folder, APART)
@@ -41,13 +46,10 @@ class ArmNN(Recipe):
         self._install_development_files(driver.root)
 
     def _cmake_options(self, driver: Driver) -> list[str]:
-        inputs, toolchain = driver.root / "inputs", driver.engine.toolchain
+        inputs = driver.root / "inputs"
         schema = inputs / "tensorflow/tensorflow/lite/schema"
         options = {
-            "CMAKE_SYSTEM_NAME": "Linux",
-            "CMAKE_SYSTEM_PROCESSOR": toolchain.triplet.split("-")[0],
-            "CMAKE_C_COMPILER": toolchain.tool("gcc"),
-            "CMAKE_CXX_COMPILER": toolchain.tool("g++"),
+            "CMAKE_TOOLCHAIN_FILE": driver.root / "toolchain.cmake",
             "CMAKE_CXX_FLAGS": "-w",  # upstream sets -Werror, and each new compiler finds new warnings
             "CMAKE_BUILD_TYPE": "Release",
             "CMAKE_SKIP_RPATH": "ON",
@@ -76,8 +78,7 @@ class ArmNN(Recipe):
             self.install(source / "profiling" / name, f"include/{name}", ("*.hpp",))
         for name in ("ghc", "mapbox"):
             self.install(source / "third-party" / name, f"include/{name}", ("*.hpp",))
-        self.install(source / "LICENSE", "licenses/armnn/LICENSE")
-        self.install(source / "LICENSES", "licenses/armnn")
+        self.install_licences(source, "armnn")
         for name in ("fmt", "ghc", "half", "mapbox"):
             self.install(source / "third-party" / name, f"licenses/armnn/{name}", ("LICENSE*",))
         self.install(self.pinned_source("tensorflow") / "LICENSE", "licenses/tensorflow/LICENSE")

@@ -16,7 +16,18 @@ APART = (
     ("functions/NEGEMM*", "NEConv3D.cpp", "NEFullyConnectedLayer.cpp", "NEWinogradConvolutionLayer.cpp"),
     ("functions/NEConvolutionLayer.cpp",),
     ("runtime/experimental/*",),
+    # The same, for CLSlice.
+    ("gpu/cl/operators/*",),
+    (
+        "functions/CLGEMM.cpp",
+        "CLGEMMLowpMatrixMultiplyCore.cpp",
+        "CLGEMMConvolutionLayer.cpp",
+        "functions/CLConv3D.cpp",
+    ),
+    ("functions/CLFullyConnectedLayer.cpp", "functions/CLConvolutionLayer.cpp"),
 )
+# SCons makes every embedded OpenCL kernel when it is asked for one.
+_A_KERNEL = "build/src/core/CL/cl_kernels/common/activation_layer.clembed"
 _ONLY_THE_LIBRARY = ("Werror=0", "examples=0", "validation_tests=0", "benchmark_tests=0", "benchmark_examples=0")
 
 
@@ -41,14 +52,15 @@ class ComputeLibrary(Recipe):
                 "extra_cxx_flags=-w",
             ),
         ]
-        driver.run([*scons, "build/src/core/arm_compute_version.embed"], folder)
+        generated = ["build/src/core/arm_compute_version.embed", *[_A_KERNEL] * ("opencl=1" in scons)]
+        driver.run([*scons, *generated], folder)
         planned = driver.run([*scons, "--dry-run", "build/libarm_compute-static.a"], folder, log_output=False)
-        units, _ = parse_commands(line for line in planned if line.lstrip().startswith(toolchain.tool("g")))
+        units, _ = parse_commands(line for line in planned if line.lstrip().startswith(toolchain.tool("")))
         objects = driver.compile(units, folder, APART)
         driver.link([[toolchain.tool("ar"), "qcsD", "libarm_compute-static.a", *objects]], folder, objects)
 
         self.install(folder / "libarm_compute-static.a", "lib/libarm_compute-static.a")
         for name in ("arm_compute", "include", "src", "support", "utils"):
             self.install(source / name, f"headers/{name}", ("*.h", "*.hpp", "*.inl"))
-        self.install(source / "LICENSES", "licenses/compute-library")
+        self.install_licences(source, "compute-library")
         self.install(source / "include/half/LICENSE.txt", "licenses/compute-library/half/LICENSE.txt")

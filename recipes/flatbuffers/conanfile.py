@@ -20,4 +20,4 @@ class FlatBuffers(Recipe):
         driver.link([[tool("ar"), "rcsD", "libflatbuffers.a", *objects]], driver.root, objects)
         self.install(driver.root / "libflatbuffers.a", "lib/libflatbuffers.a")
         self.install(source / "include", "include")
-        self.install(source / "LICENSE", "licenses/flatbuffers/LICENSE")
+        self.install_licences(source, "flatbuffers")

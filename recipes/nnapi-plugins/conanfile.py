@@ -30,7 +30,7 @@ class NnapiPlugins(Recipe):
             units = units_below(root, folder, (tool("gcc"), *flags), (".c",))
             units += units_below(root, folder, (tool("g++"), "-std=c++17", *flags), (".cc", ".cpp", ".cxx"))
             objects = driver.compile(units, root)
-            options = ("-pthread", "-ldl", "-Wl,--require-defined=Nnship_getPlugin")
+            options = ("-pthread", "-ldl", "-Wl,--require-defined=Nnship_getPlugin,-rpath,$ORIGIN/..")
             driver.link([[tool("g++"), "-shared", *objects, "-o", f"./{name}.so", *options]], root, objects)
             self.install(root / f"{name}.so", f"lib/nnapi-plugins/{name}.so")
         self.strip(driver, "lib/nnapi-plugins/*")

@@ -28,7 +28,14 @@ class Runner(Recipe):
         command = (compiler, "-std=c++17", "-DNDEBUG", *_WARNINGS, "-isystem", "inputs/armnn/include")
         sources = sorted((driver.root / "runner").glob("*.cpp"))
         objects = driver.compile([Unit(str(path), f"{path.stem}.o", command) for path in sources], driver.root)
-        libraries = ("-Linputs/armnn/lib", "-larmnnTfLiteParser", "-larmnn", "-Wl,-rpath,$ORIGIN/../lib")
+        libraries = (
+            "-Linputs/armnn/lib",
+            "-larmnnTfLiteParser",
+            "-larmnn",
+            "-pthread",
+            "-ldl",
+            "-Wl,-rpath,$ORIGIN/../lib",
+        )
         driver.link([[compiler, *objects, "-o", "nnship-runner", *libraries]], driver.root, objects)
         self.install(driver.root / "nnship-runner", "bin/nnship-runner")
         self.install(driver.root / "LICENSE", "licenses/nnship/LICENSE")

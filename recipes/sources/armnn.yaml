@@ -1,5 +1,6 @@
 repository: https://github.com/ARM-software/armnn
 keep: [CMakeLists.txt, LICENSE, LICENSES, cmake, delegate, include, profiling, src, third-party]
+keep_unpinned: []
 pins:
   23.08:
     debian: pool/main/a/armnn/armnn_23.08.orig.tar.xz

@@ -1,6 +1,7 @@
 repository: https://github.com/ARM-software/ComputeLibrary
 keep: [LICENSES, SConscript, SConstruct, arm_compute, filedefs.json, filelist.json, include, src, support,
        tests/SConscript, tests/framework/SConscript, utils]
+keep_unpinned: [LICENSE, third_party]
 pins:
   24.11:
     debian: pool/main/a/arm-compute-library/arm-compute-library_24.11+dfsg.orig.tar.xz

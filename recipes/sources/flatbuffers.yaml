@@ -1,5 +1,6 @@
 repository: https://github.com/google/flatbuffers
 keep: [LICENSE, include, src/util.cpp]
+keep_unpinned: [LICENSE.txt]
 pins:
   23.5.26:
     debian: pool/main/f/flatbuffers/flatbuffers_23.5.26+dfsg.orig.tar.xz

@@ -2,6 +2,8 @@
 repository: https://github.com/tensorflow/tensorflow
 keep: [LICENSE, tensorflow/core/public/version.h, tensorflow/lite/schema/schema_generated.h,
        tensorflow/lite/version.h]
+# Later releases keep the schema here, and a header that includes it in the old place.
+keep_unpinned: [tensorflow/compiler/mlir/lite/schema/schema_generated.h]
 pins:
   2.14.1:
     debian: pool/main/t/tensorflow/tensorflow_2.14.1+dfsg.orig.tar.xz

@@ -15,7 +15,7 @@ _CXXABI_BY_GLIBCXX = {
 
 
 def parts(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in version.split("."))
+    return tuple(int(part) for part in version.split(".") if part)
 
 
 def at_most(version: str, ceiling: str) -> bool:

@@ -20,7 +20,6 @@ from nnship.errors import CheckError
 from nnship.inference.builtin import builtin_models
 from nnship.plan.plan import make_plan
 from nnship.progress import SILENT
-from nnship.workflows.boards import EVIDENCE, evidence_key
 from nnship.workflows.build import ensure_bundle
 from nnship.workflows.prove import prove
 
@@ -60,12 +59,9 @@ def test_an_unchanged_build_starts_no_process_and_no_container(bundle, tmp_path)
     assert json.loads(done.stdout)["bundles"][0]["unchanged"]
 
 
-def test_other_boards_compile_nothing_and_earn_their_shipped_evidence(bundle, nnship):
-    built = nnship("build", "--board", "rpi3", "--board", "rpi5", "--json").json["bundles"]
-    assert [(each["board"], each["compiled"]) for each in built] == [("rpi3", []), ("rpi5", [])]
-    shipped = json.loads(EVIDENCE.read_text())
-    for name in ("rpi3", "rpi4", "rpi5"):
-        assert shipped[name] == {"level": "emulated", "key": evidence_key(load_profile(name))}
+def test_boards_that_share_the_build_compile_nothing(bundle, nnship):
+    built = nnship("build", "--board", "rpi3", "--board", "imx8mp", "--json").json["bundles"]
+    assert [(each["board"], each["compiled"]) for each in built] == [("rpi3", []), ("imx8mp", [])]
 
 
 def test_a_damaged_bundle_is_made_again(bundle, rpi4, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 
 from nnship.build.sources import fetch, source_folder
 from nnship.errors import BuildError
-from nnship.plan.releases import Source
+from nnship.plan.sources import Source
 from nnship.progress import SILENT
 
 CODE = b"int main() {}\n"

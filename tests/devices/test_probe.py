@@ -13,7 +13,7 @@ from nnship.devices.probe.facts import parse_facts, read_facts, read_opencl
 from nnship.devices.probe.opencl import Icd, Installation, judge_opencl
 from nnship.devices.probe.profiles import known_profiles, live_profile, matching, profile_text
 from nnship.devices.releases.fit import check_fit
-from nnship.devices.releases.shipment import shipment_of
+from nnship.devices.releases.shipment import Shipment, shipment_of
 from nnship.engines.packages import downloaded
 from nnship.errors import DeviceError
 from nnship.files import cached_folder
@@ -162,8 +162,36 @@ def test_a_32_bit_userland_on_a_64_bit_kernel(on_board, rig, bundle):
     assert rig.root("uname -m") == "aarch64\n"
     (found,) = on_board("probe", **there)["results"]
     assert (found["abi"], found["glibc"], found["page_size"]) == ("armhf", "2.36", 4096)
-    assert found["buildable"] is False and "no toolchain fits armhf" in found["warnings"][0]
+    assert (found["match"], found["buildable"]) == ("rpi4-32", True)
     assert "its userland is armhf" in on_board("deploy", "--board", "rpi4", **there, code=4)["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("dump", "glibc", "model", "match"),
+    [
+        ("raspberry-pi3b", "2.36", "Raspberry Pi 3 Model B Rev 1.2", "rpi3"),
+        ("raspberry-pi3b", "2.36", "Raspberry Pi Zero 2 W Rev 1.0", "zero2w"),
+        ("nvidia-jetson-nano", "2.27", "NVIDIA Jetson Nano Developer Kit", "jetson-nano"),
+        ("rk3588", "2.36", "Radxa ROCK 5B", "rock5b"),
+        ("rk3588", "2.36", "Xunlong Orange Pi 5", "orangepi5"),
+        ("amlogic-s922x", "2.31", "Khadas VIM3", "vim3"),
+    ],
+)
+def test_boards_with_the_same_chip_are_told_apart_by_name(dump, glibc, model, match):
+    live = live_profile("mine", facts_of(public_file("cpuinfo", dump).read_text(), glibc=glibc, model=model))
+    assert matching(live, known_profiles()).name == match
+
+
+def test_an_android_device_takes_only_an_android_bundle_of_its_level(tmp_path):
+    facts = replace(facts_of(cpu("0xd05")), libc="bionic", glibc=None, libstdcxx=None, android_api=31)
+    live, android = live_profile("phone", facts), load_profile("android-arm64")
+    assert matching(live, known_profiles()) == android
+    assert written(replace(live, name="mine"), tmp_path) == replace(live, name="mine")
+    check_fit("phone", facts, Shipment(tmp_path, "", "", android, {}))
+    with pytest.raises(DeviceError, match="its API level is 28, and the bundle needs 29"):
+        check_fit("phone", replace(facts, android_api=28), Shipment(tmp_path, "", "", android, {}))
+    with pytest.raises(DeviceError, match="its userland is android-arm64"):
+        check_fit("phone", facts, Shipment(tmp_path, "", "", load_profile("rpi4"), {}))
 
 
 def test_a_musl_device_gets_a_clear_answer():

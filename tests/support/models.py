@@ -40,6 +40,13 @@ def pass_through(dtypes):
     return parse_model("types.tflite", graph.finish(inputs, outputs))
 
 
+def addition():
+    graph = Graph()
+    first, second, total = (graph.tensor(name, "float32", (1, 8), ()) for name in ("first", "second", "total"))
+    graph.operator("ADD", [first, second], [total], tflite.AddOptionsT())
+    return parse_model("addition.tflite", graph.finish([first, second], [total]))
+
+
 def with_a_slow_layer():
     """CpuAcc has no CEIL."""
     return chain("RELU", "CEIL", "TANH", names=["relu0", "ceil1;what it fused", "tanh2"])

@@ -68,7 +68,7 @@ def _audit_files(files: list[Path], base: Path, within: Path, board: Profile, pr
             report(path, "damaged", f"it is not a whole ELF file: {damage}")
             return None
 
-    followed = closure.follow(files, read, {*policy.SYSTEM_LIBRARIES, *provided})
+    followed = closure.follow(files, read, {*policy.ABIS[board.abi].libraries, *provided})
     elves = {path: elf for path in followed.reached if (elf := read(path))}
     for path, elf in elves.items():
         for rule, message in rules.check(elf, board, {name for by, name in followed.carried if by == path}):

@@ -30,7 +30,8 @@ def check(elf: Elf, board: Profile, carried: Collection[str]) -> Verdicts:
                 f"its segments are aligned to {elf.page_limit} bytes, but {board.name} has "
                 f"{board.page_size // 1024} KB pages; link with -Wl,-z,max-page-size=65536",
             )
-        yield from _ceilings(elf, board, carried)
+        if board.glibc:  # on Android, glibc's libraries are simply missing
+            yield from _ceilings(elf, board, carried)
         yield from _run_paths(elf, abi)
 
 

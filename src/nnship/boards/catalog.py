@@ -1,11 +1,22 @@
 """Finding a profile by name or path, and resolving what it extends."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nnship.boards.cpus import CORES
-from nnship.boards.profile import FIELDS, REQUIRED, Profile, plugin_name
+from nnship.boards.profile import (
+    ANDROID,
+    BACKENDS,
+    FIELDS,
+    PATHS,
+    REQUIRED,
+    REQUIRED_ON_ANDROID,
+    Profile,
+    in_backend_order,
+    plugin_name,
+)
 from nnship.config import catalog, document, schema
 from nnship.config.document import Document, fold
 from nnship.errors import InputError, nearest
@@ -27,19 +38,22 @@ def load_profile(board: str) -> Profile:
     following: Path | None = path
     while following:
         current = document.read(following)
-        chain.append((current, schema.validate(current, FIELDS, required=["schema"])))
-        if "plugins" in chain[-1][1]:
-            chain[-1][1]["plugins"] = _plugins(current, chain[-1][1]["plugins"])
+        valid = schema.validate(current, FIELDS, required=["schema"])
+        chain.append((current, valid | {name: _anchored(current, name, valid[name]) for name in valid.keys() & PATHS}))
         parent = chain[-1][1].get("extends")
         following = _parent(current, parent, [seen.path.resolve() for seen, _ in chain]) if parent else None
     settings = {name: value for _, valid in reversed(chain) for name, value in valid.items()}
     documents = [current for current, _ in chain]
     if "extends" not in map(fold, documents[-1].data):
         _check_whole(settings, documents)
+    _check_backends(chain, settings.get("extra_backends", {}))
     document.refuse_problems(documents, "correct the profile; docs/profiles.md lists every setting")
     settings.pop("schema")
     settings.pop("extends", None)
-    return Profile(name=path.stem.lower(), path=path, **settings)
+    profile = Profile(name=path.stem.lower(), path=path, **settings)
+    if profile.abi == ANDROID:  # it may extend a Linux profile for its cores
+        profile = replace(profile, glibc="", libstdcxx="", components=settings.get("components", ()))
+    return replace(profile, backends=in_backend_order([*profile.backends, *profile.extra_backends]))
 
 
 def _find(board: str) -> Path:
@@ -73,16 +87,35 @@ def _parent(child: Document, name: str, seen: list[Path]) -> Path | None:
     return None
 
 
-def _plugins(author: Document, given: tuple[str, ...]) -> tuple[str, ...]:
+def _anchored(author: Document, name: str, given: Any) -> Any:
     """Paths are relative to the file that names them."""
-    found: dict[str, str] = {}
-    for index, entry in enumerate(given):
+
+    def resolve(entry: str, *place: str | int) -> str:
         path = os.path.abspath(author.path.resolve().parent / os.path.expanduser(entry.replace("\\", "/")))
-        if not os.path.exists(path):
-            author.complain(("plugins", index), f"plugins: there is no file or folder {path}")
-        elif found.setdefault(plugin_name(path), path) != path:
-            author.complain(("plugins", index), f"plugins: two are named {plugin_name(path)}; rename one")
-    return tuple(found.values())
+        if not {"file": os.path.isfile, "folder": os.path.isdir}.get(PATHS[name], os.path.exists)(path):
+            author.complain((name, *place), f"{name}: there is no {PATHS[name]} {path}")
+        return path
+
+    if isinstance(given, str):
+        return resolve(given)
+    if isinstance(given, dict):
+        return {key: resolve(entry, key) for key, entry in given.items()}
+    found = tuple(dict.fromkeys(resolve(entry, index) for index, entry in enumerate(given)))
+    names = [plugin_name(path) for path in found] if name == "plugins" else []
+    for index, twin in ((index, each) for index, each in enumerate(names) if each in names[:index]):
+        author.complain((name, index), f"plugins: two are named {twin}; rename one")
+    return found
+
+
+def _check_backends(chain: list[tuple[Document, dict[str, Any]]], extra: dict[str, str]) -> None:
+    known = [*extra, *BACKENDS]
+    for author, valid in chain:
+        written = next((value for key, value in author.data.items() if fold(key) == "backends"), None)
+        for name in (name for name in valid.get("backends", ()) if name not in known):
+            index = written.index(name) if isinstance(written, list) and name in written else 0
+            author.complain(("backends", index), f"backends: unknown backend '{name}'; {nearest(name, known)}")
+        for name in (name for name in valid.get("extra_backends", ()) if name in BACKENDS):
+            author.complain(("extra_backends",), f"extra_backends: {name} is one of Arm NN's own; put it in `backends`")
 
 
 def _check_whole(settings: dict[str, Any], documents: list[Document]) -> None:
@@ -90,8 +123,8 @@ def _check_whole(settings: dict[str, Any], documents: list[Document]) -> None:
         return next((each, name) for each in documents for name in names if name in map(fold, each.data))
 
     given = {fold(name) for each in documents for name in each.data}
-    for name in REQUIRED:
-        if name not in given:
+    for name in REQUIRED_ON_ANDROID if settings.get("abi") == ANDROID else REQUIRED:
+        if fold(name) not in given:
             documents[0].complain((), f"'{name}' is missing; set it, or extend a profile that does")
     for core in settings.get("cores", {}):
         lacking = [feature for feature in settings.get("features", ()) if feature not in CORES[core].features]
@@ -105,6 +138,6 @@ def _check_whole(settings: dict[str, Any], documents: list[Document]) -> None:
         if "abi" in settings and (settings["abi"] == "amd64") != (CORES[core].isa == "x86-64"):
             where, name = author("abi", "cores")
             where.complain((name,), f"abi: {core} cannot run {settings['abi']} programs")
-        elif settings.get("abi") == "arm64" and CORES[core].isa < "armv8":
+        elif settings.get("abi") in ("arm64", ANDROID) and CORES[core].isa < "armv8":
             where, name = author("abi", "cores")
             where.complain((name,), f"abi: {core} is a 32-bit core, and cannot run arm64 programs")

@@ -1,6 +1,7 @@
 """A board profile, and the settings that its file may hold."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -14,8 +15,9 @@ from nnship.config import schema
 from nnship.config.document import fold
 
 FORMAT = 1
-ABIS = ("arm64", "armhf", "amd64")
-BACKENDS = ("CpuAcc", "CpuRef")  # fastest first
+ANDROID = "android-arm64"
+ABIS = ("arm64", "armhf", "amd64", ANDROID)
+BACKENDS = ("GpuAcc", "CpuAcc", "CpuRef")  # fastest first
 COMPONENTS = ("nnapi", "nnapi-client", "delegate", "litert", "onnx", "serializer", "execute-network", "pyarmnn")
 PAGE_SIZES = (4096, 16384, 65536)
 
@@ -26,10 +28,10 @@ class Profile:
     cores: dict[str, int]
     features: tuple[str, ...]
     abi: str
-    glibc: str
-    libstdcxx: str
+    glibc: str = ""  # Android has neither
+    libstdcxx: str = ""
     page_size: int = 4096
-    backends: tuple[str, ...] = BACKENDS
+    backends: tuple[str, ...] = ("CpuAcc", "CpuRef")
     description: str = ""
     os: str = ""
     toolchain: str = ""
@@ -39,6 +41,21 @@ class Profile:
     plugins: tuple[str, ...] = ()  # the paths of their sources
     gles: bool = False
     python: str = ""  # the version on the board
+    sve: bool = False
+    android_api: int = 0
+    build_type: str = "release"
+    compiler_flags: tuple[str, ...] = ()
+    linker_flags: tuple[str, ...] = ()
+    armnn_options: tuple[str, ...] = ()
+    compute_library_options: tuple[str, ...] = ()
+    # Each of these holds paths, as `plugins` does.
+    sysroot: str = ""
+    ndk: str = ""
+    armnn_source: str = ""
+    compute_library_source: str = ""
+    armnn_patches: tuple[str, ...] = ()
+    compute_library_patches: tuple[str, ...] = ()
+    extra_backends: dict[str, str] = field(default_factory=dict)  # each one's folder, by its id
     path: Path | None = field(default=None, compare=False)
 
     @property
@@ -54,6 +71,14 @@ class Profile:
         return max((CORES[name] for name in self.cores), key=lambda core: core.rank)
 
     @property
+    def emulator_cpu(self) -> str | None:
+        if self.abi == ANDROID:
+            return None
+        if self.abi == "armhf" and self.big_core.isa >= "armv8":
+            return "cortex-a15"  # QEMU's 32-bit emulator has no armv8 core
+        return "max,sve-default-vector-length=32" if self.sve else self.big_core.qemu
+
+    @property
     def isa(self) -> str:
         """The architecture version that every core has."""
         return min(CORES[name].isa for name in self.cores)
@@ -65,13 +90,20 @@ class Profile:
 
     def to_json(self) -> dict[str, Any]:
         """With no path of this machine, since it goes into the bundle."""
-        return {name: value for name, value in asdict(self).items() if name != "path"} | {"plugins": self.plugin_names}
+        settings = {name: value for name, value in asdict(self).items() if name != "path"}
+        return settings | {name: _without_folders(settings[name]) for name in PATHS} | {"plugins": self.plugin_names}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Profile":
         known = {name: value for name, value in data.items() if name in cls.__dataclass_fields__}
         known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
         return cls(**known)
+
+
+def _without_folders(paths: Any) -> Any:
+    if isinstance(paths, dict):
+        return {key: Path(path).name for key, path in paths.items()}
+    return Path(paths).name if isinstance(paths, str) else tuple(Path(path).name for path in paths)
 
 
 def plugin_name(source: str) -> str:
@@ -108,15 +140,47 @@ def backend_name(value: Any) -> str:
 def _backends(value: Any) -> tuple[str, ...]:
     if value == []:
         raise Invalid(f"name at least one of {', '.join(BACKENDS)}")
-    return tuple(_ordered_subset(BACKENDS, "backend", {})(value))
+    return in_backend_order(schema.listing(backend_name, split=True)(value))
 
 
-abi = schema.one_of(ABIS, "ABI", {"aarch64": "arm64", "x86-64": "amd64"})
+def in_backend_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Out-of-tree backends go first: they drive accelerators."""
+    return tuple(sorted(dict.fromkeys(names), key=lambda name: BACKENDS.index(name) if name in BACKENDS else -1))
+
+
+def _flags(value: Any) -> tuple[str, ...]:
+    """A list, or one line that is split as a shell would."""
+    if not isinstance(value, str):
+        return tuple(schema.listing(_one_line)(value))
+    try:
+        return tuple(map(_one_line, shlex.split(value)))
+    except ValueError:
+        raise Invalid("a quote is not closed") from None
+
+
+def _options(value: Any) -> tuple[str, ...]:
+    if isinstance(value, dict):
+        value = [f"{name}={schema.prose(setting)}" for name, setting in value.items()]
+    option = schema.matching(r"(-D)?[A-Za-z_]\w*(:[A-Z]+)?=.*", "NAME=VALUE")
+    return tuple(each.removeprefix("-D") for each in schema.listing(option)(list(_flags(value))))
+
+
+_one_line = schema.matching(r"[^\0\r\n]+", "text on one line")
+
+
+abi = schema.one_of(ABIS, "ABI", {"aarch64": "arm64", "x86-64": "amd64", "arm64-v8a": ANDROID})
 glibc_version = schema.matching(r"2\.\d\d", "a glibc version such as 2.36 or 2.40 (see `ldd --version`)")
 glibcxx_version = schema.matching(r"3\.4\.\d\d", "the newest GLIBCXX version in libstdc++.so.6, such as 3.4.30")
 _release = schema.matching(r"\d{1,4}(\.\d{1,4}){1,2}", "a release such as 23.08")
 
 REQUIRED = ("cores", "features", "abi", "glibc", "libstdcxx")
+REQUIRED_ON_ANDROID = ("cores", "features", "abi", "android_api")
+# The settings that hold paths, with what each must lead to.
+PATHS = {
+    "plugins": "file or folder",
+    **dict.fromkeys(("sysroot", "ndk", "armnn_source", "compute_library_source", "extra_backends"), "folder"),
+    **dict.fromkeys(("armnn_patches", "compute_library_patches"), "file"),
+}
 FIELDS: dict[str, schema.Validator] = {
     "schema": schema.format_version(FORMAT),
     "extends": schema.text,
@@ -133,7 +197,21 @@ FIELDS: dict[str, schema.Validator] = {
     "armnn": _release,
     "compute_library": _release,
     "components": _ordered_subset(COMPONENTS, "component", {}),
-    "plugins": schema.listing(schema.text),
+    "plugins": schema.listing(_one_line),
     "gles": schema.boolean,
+    "sve": schema.boolean,
+    "android_api": schema.integer(24, 99),
+    "build_type": schema.one_of(("release", "debug"), "build type"),
+    "compiler_flags": _flags,
+    "linker_flags": _flags,
+    "armnn_options": _options,
+    "compute_library_options": _options,
+    "sysroot": _one_line,
+    "ndk": _one_line,
+    "armnn_source": _one_line,
+    "compute_library_source": _one_line,
+    "armnn_patches": schema.listing(_one_line),
+    "compute_library_patches": schema.listing(_one_line),
+    "extra_backends": schema.mapping(backend_name, _one_line),
     "python": schema.matching(r"3\.\d{1,2}", "the board's Python version, such as 3.11"),
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nnship import paths
+from nnship.boards.profile import ANDROID
 from nnship.build import sources
 from nnship.build.compile import diagnose
 from nnship.build.keys import driver_key
@@ -19,8 +20,18 @@ from nnship.files import write_text
 from nnship.plan.choice import values
 from nnship.plan.plan import Plan
 
+_ARCHITECTURES = {"arm64": "armv8", ANDROID: "armv8", "armhf": "armv7hf", "amd64": "x86_64"}
 # Conan leaves compiler flags and the toolchain out of a package's id unless it is told.
-_IN_PACKAGE_ID = ("toolchain", "compiler_flags", "linker_flags", "batch", "driver", "options", "sources")
+_IN_PACKAGE_ID = (
+    "toolchain",
+    "compiler_flags",
+    "linker_flags",
+    "batch",
+    "driver",
+    "options",
+    "package_flags",
+    "sources",
+)
 _GLOBAL_CONF = f"""\
 core:non_interactive=True
 core.package_id:default_non_embed_mode=full_mode
@@ -36,7 +47,9 @@ def profile_text(plan: Plan, unhashed: Mapping[str, object]) -> str:
         return f"{package and f'{package}/*:'}user.nnship:{name}={{'json': '{escaped}'}}"
 
     shared = {
-        "toolchain": asdict(plan.toolchain),
+        "toolchain": plan.toolchain.identity(),
+        "whole_toolchain": asdict(plan.toolchain),
+        "backends": plan.board.extra_backends,
         "compiler_flags": values(plan.compiler_flags),
         "linker_flags": values(plan.linker_flags),
         "batch": plan.batch,
@@ -46,21 +59,29 @@ def profile_text(plan: Plan, unhashed: Mapping[str, object]) -> str:
         "plugins": dict(zip(plan.board.plugin_names, plan.board.plugins, strict=True)),
         **unhashed,
     }
-    lines = [
-        "[settings]",
-        "os=Linux",
-        f"arch={'x86_64' if plan.board.abi == 'amd64' else 'armv8'}",
-        "build_type=Release",
-        "compiler=gcc",
-        f"compiler.version={plan.toolchain.gcc}",
-        "compiler.libcxx=libstdc++11",
-        "[conf]",
-        *(conf(name, value) for name, value in shared.items()),
-    ]
+    lines = ["[settings]", *_settings(plan), "[conf]", *(conf(name, value) for name, value in shared.items())]
     for package in plan.packages:
         lines.append(conf("options", values(package.options), package.name))
-        lines.append(conf("sources", {source.name: source.tree_sha256 for source in package.sources}, package.name))
+        lines.append(conf("package_flags", values(package.compiler_flags), package.name))
+        lines.append(conf("sources", {source.name: source.key for source in package.sources}, package.name))
     return "\n".join(lines) + "\n"
+
+
+def _settings(plan: Plan) -> list[str]:
+    system = ["os=Linux", "compiler=gcc", "compiler.libcxx=libstdc++11"]
+    if plan.board.abi == ANDROID:
+        system = [
+            "os=Android",
+            f"os.api_level={plan.board.android_api}",
+            "compiler=clang",
+            "compiler.libcxx=c++_shared",
+        ]
+    return [
+        *system,
+        f"compiler.version={plan.toolchain.gcc}",
+        f"arch={_ARCHITECTURES[plan.board.abi]}",
+        f"build_type={plan.board.build_type.capitalize()}",
+    ]
 
 
 class Conan:

@@ -57,6 +57,11 @@ class Recipe(ConanFile):  # type: ignore[misc]
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, copy, follow_symlinks=False)
 
+    def install_licences(self, source: Path, destination: str) -> None:
+        """Releases differ: LICENSE, LICENSE.txt, or a folder LICENSES."""
+        for path in source.glob("LICENSE*"):
+            self.install(path, f"licenses/{destination}" + f"/{path.name}" * path.is_file())
+
     def strip(self, driver: Driver, pattern: str) -> None:
         """Strips installed programs and libraries. Their debug symbols, if any, move to debug/."""
         installed, objcopy = driver.root / "install", driver.engine.toolchain.tool("objcopy")
@@ -76,7 +81,7 @@ class Recipe(ConanFile):  # type: ignore[misc]
     def _driver(self) -> Driver:
         root = Path(self.build_folder)
         toolchain: dict[str, Any] = {
-            name: tuple(it) if isinstance(it, list) else it for name, it in self.nnship("toolchain").items()
+            name: tuple(it) if isinstance(it, list) else it for name, it in self.nnship("whole_toolchain").items()
         }
         inputs = {name: self.pinned_source(name) for name in self.nnship("sources")}
         for dependency in self.dependencies.values():
@@ -89,7 +94,7 @@ class Recipe(ConanFile):  # type: ignore[misc]
             choose_engine(Toolchain(**toolchain), self.nnship("engine")),
             root,
             readable=list(inputs.values()),
-            compiler_flags=self.nnship("compiler_flags"),
+            compiler_flags=[*self.nnship("compiler_flags"), *self.nnship("package_flags")],
             linker_flags=self.nnship("linker_flags"),
             jobs=self.nnship("jobs"),
             batch=self.nnship("batch"),

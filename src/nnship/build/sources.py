@@ -1,111 +1,64 @@
-"""Getting upstream's sources: from a local folder, Debian's pool or upstream, always against a pinned hash."""
+"""Getting upstream's sources into the cache, always against a pinned or locked hash."""
 
-import os
+import hashlib
 import shutil
-from collections.abc import Iterator
+import tarfile
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
-
-import requests
-import urllib3
 
 from nnship import archives, paths
-from nnship.debian import mirror
-from nnship.engines.packages import find_mirror
-from nnship.errors import BuildError
-from nnship.files import cached_folder, sha256_file, tree_sha256
-from nnship.plan.releases import Source
+from nnship.build.edited import fill_edited
+from nnship.build.origins import Unusable, with_archive
+from nnship.files import cached_folder, tree_sha256
+from nnship.plan.sources import Source
 from nnship.progress import Progress
 
-SETTING = "NNSHIP_SOURCES"
-_ATTEMPTS = 3
-_MOST_BYTES = 2**30
-
-
-class _Unusable(Exception):
-    """One origin failed; the next may not."""
+_EDITED_KEPT = 16
 
 
 def source_folder(source: Source) -> Path:
-    return paths.cache("sources", f"{source.name}-{source.version}-{source.tree_sha256[:12]}")
+    place = paths.cache("sources", "edited") if source.changes else paths.cache("sources")
+    return place / f"{source.name}-{source.version}-{source.key[:12]}"
 
 
 def fetch(source: Source, suite: str, progress: Progress, local: Path | None = None) -> Path:
-    """The unpacked source. With `local`, nothing is downloaded unless that folder lacks it."""
+    """The unpacked source, with the user's changes."""
 
     def fill(folder: Path) -> None:
-        failures = []
+        if source.changes:
+            return fill_edited(
+                source, None if source.checkout else fetch(source.unchanged, suite, progress, local), folder
+            )
         with progress.step(f"Fetching {source.name} {source.version}"):
-            for origin, sha256 in _origins(source, suite, local):
-                try:
-                    return _fetch_from(origin, sha256, source, folder)
-                except _Unusable as failure:
-                    failures.append(mirror.without_passwords(f"{origin}: {failure}"))
-                    shutil.rmtree(folder)
-                    folder.mkdir()
-                    if isinstance(origin, Path):
-                        break
-        raise BuildError(
-            "\n  ".join([f"no good copy of {source.name} {source.version}:", *failures]),
-            f"put {Path(source.debian).name} (SHA-256 {source.sha256}) in a folder, "
-            f"and name that folder with --sources or {SETTING}",
-        )
+            with_archive(source, suite, local, lambda archive: _unpack(archive, source, folder))
 
-    return cached_folder(source_folder(source), fill, progress)
+    folder = cached_folder(source_folder(source), fill, progress)
+    if source.changes:
+        folder.touch()
+        # Each edit of a checkout leaves a copy.
+        copies = sorted(folder.parent.glob("[!.]*"), key=lambda path: path.stat().st_mtime)
+        for old in copies[:-_EDITED_KEPT]:
+            shutil.rmtree(old)
+    return folder
 
 
-def _origins(source: Source, suite: str, local: Path | None) -> Iterator[tuple[Path | str, str | None]]:
-    tag = Path(source.upstream).name
-    repository = urlsplit(source.upstream).path.split("/")[2]
-    if local:
-        # The last name is the one that a browser gives upstream's archive.
-        for name, sha256 in ((Path(source.debian).name, source.sha256), (f"{repository}-{tag.lstrip('v')}", None)):
-            if (local / name).is_file():
-                yield local / name, sha256
-    if address := find_mirror(suite):
-        yield f"{address}/{source.debian}", source.sha256
-    yield source.upstream, None
+def resolve_tag(source: Source, suite: str, progress: Progress, local: Path | None = None) -> dict[str, str]:
+    """The lock file's entry for a listed release."""
+    with progress.step(f"Finding the commit of {source.project} {source.version}"):
+        return with_archive(source, suite, local, _lock_entry)
 
 
-def _fetch_from(origin: Path | str, sha256: str | None, source: Source, folder: Path) -> None:
-    download = folder / ".download"
-    if isinstance(origin, Path):
-        archive = origin
-    elif origin.startswith("file:"):
-        archive = Path(unquote(urlsplit(origin).path))
-    else:
-        archive = _download(origin, download)
-    if not archive.is_file():
-        raise _Unusable("no such file")
-    if sha256 and (found := sha256_file(archive)) != sha256:
-        raise _Unusable(f"its SHA-256 is {found}")
-    _unpack(archive, source, folder)
-    download.unlink(missing_ok=True)
-    if (found := tree_sha256(folder)) != source.tree_sha256:
-        raise _Unusable(f"its files have the digest {found}, not {source.tree_sha256}")
-
-
-def _download(url: str, path: Path) -> Path:
-    proxies = {} if "http_proxy" in os.environ else {name.lower(): at for name, at in mirror.apt_proxies().items()}
-    cause = ""
-    for _ in range(_ATTEMPTS):
-        try:
-            with requests.get(url, stream=True, timeout=(15, 120), proxies=proxies) as reply, path.open("wb") as file:
-                if 400 <= reply.status_code < 500:
-                    raise _Unusable(f"HTTP {reply.status_code}")
-                reply.raise_for_status()
-                for chunk in reply.raw.stream(2**20, decode_content=False):
-                    file.write(chunk)
-                    if file.tell() > _MOST_BYTES:
-                        raise _Unusable("it is over 1 GB")
-            return path
-        except requests.HTTPError as error:
-            cause = f"HTTP {error.response.status_code}"
-        except requests.RequestException:
-            cause = "no connection"
-        except urllib3.exceptions.HTTPError:
-            cause = "the download was cut short"
-    raise _Unusable(cause)
+def _lock_entry(archive: Path) -> dict[str, str]:
+    """git writes the commit into its archives. The digest is of every file, since compression may change."""
+    lines = []
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if member.isfile() and (data := tar.extractfile(member)):
+                lines.append(f"{hashlib.sha256(data.read()).hexdigest()}  {member.name.partition('/')[2]}\n")
+        commit = tar.pax_headers.get("comment", "")
+    if len(commit) != 40 or commit.strip("0123456789abcdef"):
+        raise Unusable("it names no commit, so `git archive` did not make it")
+    listing = "".join(sorted(lines)).encode(errors="surrogateescape")
+    return {"commit": commit, "files_sha256": hashlib.sha256(listing).hexdigest()}
 
 
 def _unpack(archive: Path, source: Source, folder: Path) -> None:
@@ -115,9 +68,15 @@ def _unpack(archive: Path, source: Source, folder: Path) -> None:
         below_top = name.partition("/")[2]
         return below_top if f"{below_top}/".startswith(prefixes) else None
 
-    try:
-        archives.extract_file(archive, folder, place)
-    except archives.DAMAGE as error:
-        raise _Unusable(f"it cannot be unpacked ({error})") from None
-    if any(path.is_symlink() for path in folder.rglob("*")):
-        raise _Unusable("it holds symbolic links, which the pinned source does not")
+    if not source.tree_sha256:
+        for name, found in _lock_entry(archive).items():
+            if found != getattr(source, name):
+                raise Unusable(f"its {name} is {found}, but the lock file has {getattr(source, name)}")
+    # An earlier origin may have left files.
+    shutil.rmtree(folder)
+    archives.extract_file(archive, folder, place)
+    for link in [path for path in folder.rglob("*") if path.is_symlink()]:
+        if source.tree_sha256 or not link.resolve().is_relative_to(folder):
+            raise Unusable("it holds symbolic links, which the pinned source does not")
+    if source.tree_sha256 and (found := tree_sha256(folder)) != source.tree_sha256:
+        raise Unusable(f"its files have the digest {found}, not {source.tree_sha256}")

@@ -20,7 +20,9 @@ RUNNER = "bin/nnship-runner"
 
 def make(plan: Plan, files: Path) -> dict[str, Any]:
     inputs = plan.build_inputs()
-    compiler = re.search(rb"GCC: [ -~]+", (files / RUNNER).read_bytes())
+    # The C library's start-up files name their own compiler too.
+    named = re.findall(rb"GCC: [ -~]+|clang version [ -~]+", (files / RUNNER).read_bytes())
+    compiler = next((each for each in named if f" {plan.toolchain.gcc}.".encode() in each), None)
     return {
         "kind": KIND,
         "schema": FORMAT,
@@ -29,7 +31,7 @@ def make(plan: Plan, files: Path) -> dict[str, Any]:
         "build_key": plan.build_key,
         "versions": {source.name: source.version for source in plan.sources},
         **inputs,
-        "compiler": compiler[0].decode() if compiler else None,
+        "compiler": compiler.decode() if compiler else None,
         "files": entries(files),
     }
 

@@ -8,6 +8,7 @@ PROFILE = {
     **BOARD,
     "glibc": Flag("The board's glibc, in place of the profile's: 2.17 or later."),
     "libstdcxx": Flag("The board's newest GLIBCXX version, in place of the profile's."),
+    "build_type": Flag("release (the default), or debug: no optimisation, assertions on, symbols in a second archive."),
     "with_": Flag("A component to add to the profile's. Repeats.", ()),
 }
 VARIANT = {

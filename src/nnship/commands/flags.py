@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nnship.boards.catalog import board_files, load_profile
-from nnship.boards.profile import FIELDS, Profile
+from nnship.boards.profile import ANDROID, FIELDS, Profile
 from nnship.config import schema
 from nnship.errors import InputError
 from nnship.workflows.build import BuildOptions
@@ -24,7 +24,11 @@ def boards(given: Sequence[str], project: Project, values: Mapping[str, Any] | N
     for board in map(load_profile, names):
         if by_name.setdefault(board.name, board) != board:
             raise InputError(f"two different profiles are named {board.name}", "rename one of the files")
-    return [board.adjusted(**adjustments(values or {})) for board in by_name.values()]
+    changes = adjustments(values or {})
+    for board in by_name.values():
+        if board.abi == ANDROID and changes.keys() & {"glibc", "libstdcxx"} and not wants_all(given, project):
+            raise InputError(f"{board.name} is Android, which has no glibc or libstdc++", "leave that flag out")
+    return [board.adjusted(**changes) for board in by_name.values()]
 
 
 def wants_all(given: Sequence[str], project: Project) -> bool:
@@ -32,7 +36,7 @@ def wants_all(given: Sequence[str], project: Project) -> bool:
 
 
 def adjustments(values: Mapping[str, Any]) -> dict[str, Any]:
-    found = checked(values, {name: FIELDS[name] for name in ("glibc", "libstdcxx")})
+    found = checked(values, {name: FIELDS[name] for name in ("glibc", "libstdcxx", "build_type")})
     if values.get("with_"):
         found["components"] = schema.flag_value("with", ",".join(values["with_"]), FIELDS["components"])
     return found

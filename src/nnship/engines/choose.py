@@ -5,12 +5,18 @@ import sys
 from nnship.engines import containers
 from nnship.engines.docker_engine import DockerEngine
 from nnship.engines.engine import Engine
+from nnship.engines.equipped import EquippedEngine, needs_equipment
 from nnship.engines.host_engine import HostEngine
 from nnship.errors import BuildError
 from nnship.plan.toolchains import Toolchain
 
 
 def choose_engine(toolchain: Toolchain, wanted: str = "auto") -> Engine:
+    engine = _with_debians_packages(toolchain, wanted)
+    return EquippedEngine(engine) if needs_equipment(toolchain) else engine
+
+
+def _with_debians_packages(toolchain: Toolchain, wanted: str) -> Engine:
     if sys.platform != "linux":
         raise BuildError("nnship builds only on Linux hosts", "use a Linux machine, a virtual one, or WSL 2")
     client = None if wanted == "host" else containers.connect()

@@ -15,7 +15,8 @@ from nnship.files import digest, locked, tree_sha256
 from nnship.plan.toolchains import Toolchain
 from nnship.progress import Progress
 
-_BASE_PACKAGES = ("?essential", "apt", "ca-certificates", "mawk", "usr-is-merged")
+# The last is a pattern, since Debian 11 has no such package.
+_BASE_PACKAGES = ("?essential", "apt", "ca-certificates", "mawk", "?exact-name(usr-is-merged)")
 _MERGED = ("bin", "sbin", "lib", "lib64")
 
 

@@ -1,14 +1,16 @@
 """Derives every flag and option from the profile, in one place, so that they cannot disagree."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from nnship.boards.profile import Profile
+from nnship.boards.profile import ANDROID, Profile
 from nnship.errors import InputError
 from nnship.files import digest
 from nnship.plan.choice import Choice, values
 from nnship.plan.components import components_of
-from nnship.plan.releases import Source, choose_release, source_of
+from nnship.plan.isa import Isa, choose_isa
+from nnship.plan.releases import choose_release
+from nnship.plan.sources import Source, source_of
 from nnship.plan.toolchains import Toolchain, choose_toolchain
 
 
@@ -20,6 +22,7 @@ class Package:
     version: str
     sources: tuple[Source, ...] = ()
     options: tuple[Choice, ...] = ()
+    compiler_flags: tuple[Choice, ...] = ()  # after the plan's, so they win
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,12 @@ class Plan:
     def build_inputs(self) -> dict[str, Any]:
         """All that changes the bytes. The board's name is not among it, so boards share builds."""
         return {
-            "toolchain": asdict(self.toolchain),
+            "toolchain": self.toolchain.identity(),
             "compiler_flags": values(self.compiler_flags),
             "linker_flags": values(self.linker_flags),
             "options": {package.name: values(package.options) for package in self.packages if package.options},
-            "sources": {
-                source.name: {"version": source.version, "tree_sha256": source.tree_sha256} for source in self.sources
-            },
+            "package_flags": {each.name: values(each.compiler_flags) for each in self.packages if each.compiler_flags},
+            "sources": {source.name: source.identity() for source in self.sources},
             "components": [component.name for component in components_of(self.board)],
             "batch": self.batch,
         }
@@ -56,78 +58,109 @@ class Plan:
 
 
 def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False) -> Plan:
-    neon = "CpuAcc" in board.backends
-    if neon and board.abi == "amd64":
-        raise InputError(f"{board.name}: CpuAcc runs only on Arm cores", "set `backends: [CpuRef]`")
-    if neon and "neon" not in board.features:
-        raise InputError(
-            f"{board.name}: CpuAcc needs NEON, which this {board.isa} profile lacks; "
-            "it would stop with an illegal instruction",
-            "add neon to `features` if the cores have it; a Pi 1 or Zero cannot run Compute Library",
-        )
+    isa = choose_isa(board)
     release = choose_release(board.armnn, board.compute_library)
     toolchain = choose_toolchain(board)
-    if board.abi == "armhf":
-        raise InputError(f"{board.name}: 32-bit Arm cannot be built", "use a 64-bit OS image and `abi: arm64`")
+    debug_symbols = debug_symbols or board.build_type == "debug"
 
-    def package(name: str, options: tuple[Choice, ...] = (), *also: str) -> Package:
-        return Package(name, release[name], tuple(source_of(each, release) for each in (name, *also)), options)
+    def sources(*names: str) -> tuple[Source, ...]:
+        return tuple(source_of(name, release, board) for name in names)
 
-    packages = (
-        package("flatbuffers"),
-        *([package("compute-library", _compute_library_options())] if neon else []),
-        package("armnn", _armnn_options(board), "tensorflow"),
-        Package("runner", "1.0"),
-        *(
-            Package(each.name, "1.0", tuple(source_of(name, release) for name in each.sources), each.options)
-            for each in components_of(board)
-        ),
-    )
-    return Plan(board, toolchain, _compiler_flags(board, debug_symbols), _LINKER_FLAGS, packages, batch, debug_symbols)
+    packages = [Package("flatbuffers", release["flatbuffers"], sources("flatbuffers"))]
+    if {"GpuAcc", "CpuAcc"} & set(board.backends):
+        name, options = "compute-library", _compute_library_options(board, isa)
+        packages.append(Package(name, release[name], sources(name), options, isa.kernels))
+    packages.append(Package("armnn", release["armnn"], sources("armnn", "tensorflow"), _armnn_options(board)))
+    packages.append(Package("runner", "1.0"))
+    packages += [Package("cxx-library", "1.0")] * toolchain.ships_cxx_library
+    packages += [Package(each.name, "1.0", sources(*each.sources), each.options) for each in components_of(board)]
+    flags = _compiler_flags(board, isa, debug_symbols), _linker_flags(board)
+    return Plan(board, toolchain, *flags, tuple(packages), batch, debug_symbols)
 
 
-def _compiler_flags(board: Profile, debug_symbols: bool) -> tuple[Choice, ...]:
-    picked = ", and dot-product kernels are still picked at run time" if "dotprod" in board.features else ""
-    flags = (
-        Choice("-march=armv8-a", f"every arm64 core runs it, so boards share one build{picked}"),
-        Choice("-O3", "what both upstream projects use"),
-        Choice("-fPIC", "Compute Library is linked into libarmnn.so"),
-    )
-    if board.abi == "amd64":
-        flags = (
-            Choice("-march=x86-64", "every x86-64 desktop runs it"),
-            Choice("-O2", "CpuRef is there for answers, not for speed"),
-            Choice("-fPIC", "static libraries are linked into shared ones"),
-        )
-    return (*flags, Choice("-g", "debug symbols were asked for")) if debug_symbols else flags
-
-
-_LINKER_FLAGS = (
-    Choice("-Wl,-z,max-page-size=65536", "loads with 4, 16 and 64 KB pages"),
-    Choice("-Wl,--no-undefined", "a missing symbol fails here, not on the board"),
-    Choice("-Wl,--build-id=sha1", "ties a stripped file to its debug symbols"),
-)
-
-
-def _compute_library_options() -> tuple[Choice, ...]:
+def _compiler_flags(board: Profile, isa: Isa, debug_symbols: bool) -> tuple[Choice, ...]:
+    level = Choice("-O3", "what both upstream projects use")
+    if board.build_type == "debug":
+        level = Choice("-O0", "a debug build")
+    elif board.abi == "amd64":
+        level = Choice("-O2", "CpuRef is there for answers, not for speed")
     return (
-        Choice("arch=arm64-v8a", "matches -march"),
-        Choice("neon=1", "the profile has CpuAcc"),
-        Choice("opencl=0", "the profile has no GpuAcc"),
+        *isa.baseline,
+        level,
+        Choice("-fPIC", "static libraries are linked into shared ones"),
+        *[Choice("-g", "debug symbols were asked for")] * debug_symbols,
+        *_the_users(board.compiler_flags),
+    )
+
+
+def _linker_flags(board: Profile) -> tuple[Choice, ...]:
+    pages = Choice("-Wl,-z,max-page-size=65536", "loads with 4, 16 and 64 KB pages")
+    if board.abi == ANDROID:
+        pages = Choice("-Wl,-z,max-page-size=16384", "loads with Android's 4 and 16 KB pages")
+    return (
+        pages,
+        Choice("-Wl,--no-undefined", "a missing symbol fails here, not on the board"),
+        Choice("-Wl,--build-id=sha1", "ties a stripped file to its debug symbols"),
+        *_the_users(board.linker_flags),
+    )
+
+
+def _compute_library_options(board: Profile, isa: Isa) -> tuple[Choice, ...]:
+    options = [
+        isa.arch,
+        _for_backend(board, "CpuAcc", "neon", "1", "0"),
+        _for_backend(board, "GpuAcc", "opencl", "1", "0"),
+        *[Choice("embed_kernels=1", "the board needs no OpenCL source files")] * ("GpuAcc" in board.backends),
         Choice("cppthreads=1", "needs no libgomp on the board"),
         Choice("openmp=0", "needs no libgomp on the board"),
-    )
+        *[Choice("os=android", "the ABI is Android's")] * (board.abi == ANDROID),
+        *[Choice("debug=1", "a debug build, with assertions")] * (board.build_type == "debug"),
+    ]
+    return _with_the_users(board, "compute_library_options", options)
 
 
 def _armnn_options(board: Profile) -> tuple[Choice, ...]:
-    def backend(option: str, name: str) -> Choice:
-        if name in board.backends:
-            return Choice(f"{option}=ON", f"the profile has {name}")
-        return Choice(f"{option}=OFF", f"the profile has no {name}")
-
-    return (
-        backend("ARMCOMPUTENEON", "CpuAcc"),
-        backend("ARMCOMPUTECL", "GpuAcc"),
-        backend("ARMNNREF", "CpuRef"),
+    options = [
+        _for_backend(board, "CpuAcc", "ARMCOMPUTENEON", "ON", "OFF"),
+        _for_backend(board, "GpuAcc", "ARMCOMPUTECL", "ON", "OFF"),
+        _for_backend(board, "CpuRef", "ARMNNREF", "ON", "OFF"),
         Choice("BUILD_TF_LITE_PARSER=ON", "the runner reads .tflite files"),
-    )
+        *[Choice("CMAKE_BUILD_TYPE=Debug", "a debug build, with assertions")] * (board.build_type == "debug"),
+    ]
+    return _with_the_users(board, "armnn_options", options)
+
+
+def _for_backend(board: Profile, backend: str, option: str, on: str, off: str) -> Choice:
+    if backend in board.backends:
+        return Choice(f"{option}={on}", f"the profile has {backend}")
+    return Choice(f"{option}={off}", f"the profile has no {backend}")
+
+
+# Set by hand, these would make the two libraries, or a library and the board, disagree.
+_DERIVED_FROM = {
+    **dict.fromkeys(("neon", "opencl", "embed_kernels", "ARMCOMPUTENEON", "ARMCOMPUTECL", "ARMNNREF"), "backends"),
+    **dict.fromkeys(("arch", "multi_isa"), "features"),
+    **dict.fromkeys(("os", "estate"), "abi"),
+    **dict.fromkeys(("debug", "CMAKE_BUILD_TYPE"), "build_type"),
+    **dict.fromkeys(("toolchain_prefix", "compiler_prefix", "CMAKE_CXX_COMPILER", "CMAKE_TOOLCHAIN_FILE"), "toolchain"),
+    **dict.fromkeys(("extra_cxx_flags", "CMAKE_CXX_FLAGS"), "compiler_flags"),
+    "extra_link_flags": "linker_flags",
+}
+
+
+def _with_the_users(board: Profile, setting: str, ours: list[Choice]) -> tuple[Choice, ...]:
+    def name_of(option: str) -> str:
+        return option.split("=")[0].split(":")[0]
+
+    given = getattr(board, setting)
+    names = set(map(name_of, given))
+    for name in sorted(names & _DERIVED_FROM.keys()):
+        raise InputError(
+            f"{board.name}: `{setting}` cannot set {name}, which follows from the profile",
+            f"take it out, and set `{_DERIVED_FROM[name]}`",
+        )
+    return (*(choice for choice in ours if name_of(choice.value) not in names), *_the_users(given))
+
+
+def _the_users(given: tuple[str, ...]) -> tuple[Choice, ...]:
+    return tuple(Choice(value, "the profile adds it") for value in given)

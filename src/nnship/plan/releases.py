@@ -1,6 +1,6 @@
-"""The table of upstream releases that belong together, and where their sources are."""
+"""The table of upstream releases that belong together."""
 
-from dataclasses import dataclass
+from functools import cache
 
 from nnship import paths
 from nnship.config import document
@@ -9,20 +9,14 @@ from nnship.errors import InputError
 Release = dict[str, str]  # each project's version
 
 
-@dataclass(frozen=True)
-class Source:
-    name: str
-    version: str
-    debian: str
-    sha256: str
-    upstream: str
-    keep: tuple[str, ...]
-    tree_sha256: str
+@cache
+def releases() -> list[Release]:
+    return list(document.read(paths.DATA / "recipes" / "releases.yaml").data["releases"])
 
 
 def choose_release(armnn: str = "", compute_library: str = "") -> Release:
     """The first row that has the versions asked for."""
-    rows: list[Release] = document.read(paths.DATA / "recipes" / "releases.yaml").data["releases"]
+    rows = releases()
     for row in rows:
         if armnn in ("", row["armnn"]) and compute_library in ("", row["compute-library"]):
             return row
@@ -34,11 +28,3 @@ def choose_release(armnn: str = "", compute_library: str = "") -> Release:
         f"{' with '.join(asked)} is not in the table of releases that build together",
         f"use one of these pairs: {pairs}",
     )
-
-
-def source_of(name: str, release: Release) -> Source:
-    """Reads recipes/sources/NAME.yaml. A project that the table lacks gives its own `version` there."""
-    file = document.read(paths.DATA / "recipes" / "sources" / f"{name}.yaml").data
-    version = file.get("version") or release[file.get("project", name)]
-    upstream = f"{file['repository']}/archive/refs/tags/v{version}.tar.gz"
-    return Source(name, version, upstream=upstream, keep=tuple(file["keep"]), **file["pins"][version])

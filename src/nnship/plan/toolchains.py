@@ -1,13 +1,17 @@
 """Toolchain definitions, and the choice of one for a board."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from nnship import versions
 from nnship.boards import profile as profiles
-from nnship.boards.profile import Profile
+from nnship.boards.profile import ANDROID, Profile
 from nnship.config import catalog, document, schema
 from nnship.errors import InputError, nearest
+from nnship.plan.ndk import find_ndk
+from nnship.plan.sysroots import read_sysroot
 
 
 def _word(value: object) -> str:
@@ -25,7 +29,11 @@ _FIELDS: dict[str, schema.Validator] = {
     "libstdcxx": profiles.glibcxx_version,
     "packages": schema.listing(_word, split=True),
     "runtime": schema.listing(_word, split=True),
+    "conda": schema.listing(schema.matching(r"[\w.+-]+=[\w.+=-]+", "a package with its version, as in NAME=1.2")),
 }
+_REQUIRED = ("schema", "abi", "suite", "triplet", "packages")
+_REQUIRED_ON_LINUX = ("gcc", "glibc", "libstdcxx")
+_PATHS = ("sysroot", "ndk")
 
 
 @dataclass(frozen=True)
@@ -35,36 +43,89 @@ class Toolchain:
     abi: str
     suite: str
     triplet: str
-    gcc: int
-    glibc: str
-    libstdcxx: str
-    packages: tuple[str, ...]
-    runtime: tuple[str, ...]
+    gcc: int = 0  # on Android, the version of the NDK's clang
+    glibc: str = ""
+    libstdcxx: str = ""
+    packages: tuple[str, ...] = ()
+    runtime: tuple[str, ...] = ()
+    conda: tuple[str, ...] = ()  # the compiler and its C library, where they are not Debian's
+    # The rest comes from the board's profile.
+    sysroot: str = ""
+    sysroot_key: str = ""
+    ndk: str = ""
+    ndk_revision: str = ""
+    android_api: int = 0
+
+    @property
+    def ships_cxx_library(self) -> bool:
+        """Its C++ library is newer than the boards that it is for, so it goes into the bundle."""
+        return bool(self.conda) or self.abi == ANDROID
 
     def tool(self, name: str) -> str:
         return f"{self.triplet}-{name}"
 
-    def fits(self, board: Profile) -> bool:
-        return (
-            self.abi == board.abi
-            and versions.at_most(self.glibc, board.glibc)
-            and versions.at_most(self.libstdcxx, board.libstdcxx)
-        )
+    def identity(self) -> dict[str, Any]:
+        """What changes the bytes. It holds no path of this machine."""
+        return {name: value for name, value in asdict(self).items() if value and name not in _PATHS}
 
-    def __str__(self) -> str:
-        return f"{self.name} ({self.abi}, glibc {self.glibc}, GLIBCXX {self.libstdcxx})"
+    def misfit(self, board: Profile) -> str | None:
+        """Why the board could not load what this builds."""
+        if self.abi != board.abi:
+            return f"it builds for {self.abi}"
+        if not versions.at_most(self.glibc, board.glibc):
+            return f"it needs glibc {self.glibc}"
+        if not self.ships_cxx_library and not versions.at_most(self.libstdcxx, board.libstdcxx):
+            return f"it needs GLIBCXX {self.libstdcxx}"
+        return None
+
+    def fits(self, board: Profile) -> bool:
+        return self.misfit(board) is None
 
 
 def load_toolchains() -> dict[str, Toolchain]:
-    return {name: _load(name, path) for name, path in catalog.named_files(*catalog.folders("toolchains")).items()}
+    files = catalog.named_files(*catalog.folders("toolchains"))
+    return {name: _load(name, path, path.stat().st_mtime_ns if path.exists() else 0) for name, path in files.items()}
 
 
 def newest_that_fits(board: Profile) -> Toolchain | None:
-    fitting = [toolchain for toolchain in load_toolchains().values() if toolchain.fits(board)]
-    return max(fitting, key=lambda toolchain: (versions.parts(toolchain.glibc), toolchain.gcc), default=None)
+    """One that uses the board's own C++ library wins over a newer one that does not."""
+    return max(
+        (toolchain for toolchain in load_toolchains().values() if toolchain.fits(board)),
+        key=lambda each: (not each.ships_cxx_library, versions.parts(each.glibc), each.gcc),
+        default=None,
+    )
 
 
 def choose_toolchain(board: Profile) -> Toolchain:
+    if board.abi == ANDROID:
+        return _with_ndk(_named_or_newest(board), board)
+    if not board.sysroot:
+        return _named_or_newest(board)
+    sysroot = read_sysroot(board)
+    # The compiler's own libraries link against the sysroot's C library, so that is their ceiling.
+    chosen = _named_or_newest(replace(board, glibc=sysroot.glibc))
+    return replace(chosen, glibc=sysroot.glibc, sysroot=str(sysroot.folder), sysroot_key=sysroot.key)
+
+
+def explain_choice(board: Profile, chosen: Toolchain) -> str:
+    if board.abi == ANDROID:
+        found = f"NDK {chosen.ndk_revision}" if chosen.ndk else "no NDK was found"
+        return f"Android's API level {board.android_api}; {found}"
+    why = "the profile names it" if board.toolchain else "the newest that fits"
+    reasons = [f"{why}: the board has glibc {board.glibc} and GLIBCXX {board.libstdcxx}"]
+    if chosen.sysroot:
+        reasons.append(f"the C library is the sysroot's, glibc {chosen.glibc}")
+    if chosen.ships_cxx_library:
+        reasons.append(f"its libstdc++ (GLIBCXX {chosen.libstdcxx}) goes into the bundle")
+    return "; ".join([*reasons, *_misfits(replace(board, glibc=chosen.glibc) if chosen.sysroot else board)])
+
+
+def _misfits(board: Profile) -> list[str]:
+    same_abi = [each for each in load_toolchains().values() if each.abi == board.abi]
+    return [f"not {each.name}, since {why}" for each in same_abi if (why := each.misfit(board))]
+
+
+def _named_or_newest(board: Profile) -> Toolchain:
     known = load_toolchains()
     if board.toolchain and board.toolchain.lower() not in known:
         raise InputError(
@@ -72,18 +133,36 @@ def choose_toolchain(board: Profile) -> Toolchain:
             "correct `toolchain` in the profile, or leave it out",
         )
     chosen = known[board.toolchain.lower()] if board.toolchain else newest_that_fits(board)
-    if chosen is None or not chosen.fits(board):
+    described = f"{board.name} ({board.abi}, glibc {board.glibc}, GLIBCXX {board.libstdcxx})"
+    if chosen is None:
         raise InputError(
-            f"{board.name} ({board.abi}, glibc {board.glibc}, GLIBCXX {board.libstdcxx}) could not load what "
-            f"{chosen or ' or '.join(map(str, known.values()))} builds",
-            "add a toolchain no newer than the board to toolchains/ (docs/profiles.md), or use a newer OS image",
+            f"{described} could not load what any toolchain builds: {'; '.join(_misfits(board))}",
+            "add a toolchain no newer than the board to toolchains/ (docs/toolchains.md), or use a newer OS image",
+        )
+    if why := chosen.misfit(board):
+        raise InputError(
+            f"{described} could not load what {chosen.name} builds: {why}", "take `toolchain` out of the profile"
         )
     return chosen
 
 
-def _load(name: str, path: Path) -> Toolchain:
+def _with_ndk(toolchain: Toolchain, board: Profile) -> Toolchain:
+    toolchain = replace(toolchain, android_api=board.android_api)
+    if ndk := find_ndk(board):
+        return replace(toolchain, ndk=str(ndk.folder), ndk_revision=ndk.revision, gcc=ndk.clang)
+    return toolchain
+
+
+@cache
+def _load(name: str, path: Path, modified: int) -> Toolchain:
     file = document.read(path)
-    settings = schema.validate(file, _FIELDS, required=_FIELDS.keys() - {"description"})
-    document.refuse_problems([file], "correct the toolchain file; docs/profiles.md lists every setting")
+    settings = schema.validate(file, _FIELDS, required=_REQUIRED)
+    given = set(map(document.fold, file.data))
+    wanted = () if settings.get("abi") == ANDROID else (*_REQUIRED_ON_LINUX, *["runtime"] * ("conda" not in given))
+    for missing in (each for each in wanted if each not in given):
+        file.complain((), f"'{missing}' is missing")
+    if "conda" in settings and not any(spec.startswith("sysroot_") for spec in settings["conda"]):
+        file.complain(("conda",), "conda: name the sysroot_ package too, since it decides the glibc")
+    document.refuse_problems([file], "correct the toolchain file; docs/toolchains.md lists every setting")
     del settings["schema"]
     return Toolchain(name, settings.pop("description", ""), **settings)

@@ -7,14 +7,16 @@ from typing import Any
 
 from nnship import paths
 from nnship.boards.catalog import FOLDER, board_files, load_profile
-from nnship.boards.profile import Profile
-from nnship.errors import InputError
+from nnship.boards.profile import ANDROID, Profile
+from nnship.errors import InputError, NnshipError
 from nnship.files import digest
 from nnship.plan.plan import Plan, make_plan
+from nnship.plan.toolchains import explain_choice
 from nnship.progress import Progress
-from nnship.workflows.build import bundle_folder
+from nnship.workflows.build import bundle_folder, require_buildable
 
 EVIDENCE = paths.DATA / FOLDER / "evidence.json"
+WRITE_EVIDENCE = "NNSHIP_WRITE_EVIDENCE"  # set by `matrix`, for the tests that it runs
 
 
 def list_boards() -> list[dict[str, Any]]:
@@ -39,8 +41,10 @@ def plan_each(
     plans, skipped = [], []
     for board in boards:
         try:
-            plans.append(make_plan(board, **variant))
-        except InputError as error:
+            plan = make_plan(board, **variant)
+            require_buildable(plan)
+            plans.append(plan)
+        except NnshipError as error:
             if not skip_unbuildable:
                 raise
             progress.note(f"Skipping {board.name}: {error.message}")
@@ -50,7 +54,8 @@ def plan_each(
 
 def evidence_key(board: Profile) -> str:
     """Shipped evidence holds only for the profile and plan that earned it."""
-    return digest([board.to_json(), make_plan(board).build_key])
+    run_with = [board.cores, board.abi, board.glibc, board.libstdcxx, board.page_size, board.backends]
+    return digest([run_with, make_plan(board).build_key])
 
 
 def evidence(plan: Plan) -> str:
@@ -61,20 +66,18 @@ def evidence(plan: Plan) -> str:
 
 
 def level_after_build(board: Profile) -> str:
-    """A desktop's bundle runs on the host's own processor."""
-    return "hardware" if board.abi == "amd64" else "emulated"
+    """A desktop's bundle runs on the host's own processor, and Android's on no emulator of ours."""
+    return {"amd64": "hardware", ANDROID: "built"}.get(board.abi, "emulated")
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
     board, toolchain = plan.board, plan.toolchain
-    why = "the profile names it" if board.toolchain else "the newest that fits"
     return {
         "board": board.to_json() | {"path": str(board.path), "isa": board.isa, "cxxabi": board.cxxabi},
         "evidence": evidence(plan),
         "build_key": plan.build_key,
-        "toolchain": asdict(toolchain)
-        | {"reason": f"{why}: the board has glibc {board.glibc} and GLIBCXX {board.libstdcxx}"},
-        "emulator_cpu": board.big_core.qemu,
+        "toolchain": asdict(toolchain) | {"reason": explain_choice(board, toolchain)},
+        "emulator_cpu": board.emulator_cpu,
         "compiler_flags": [asdict(flag) for flag in plan.compiler_flags],
         "linker_flags": [asdict(flag) for flag in plan.linker_flags],
         "packages": [
@@ -82,6 +85,8 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
                 "name": package.name,
                 "version": package.version,
                 "options": [asdict(option) for option in package.options],
+                "compiler_flags": [asdict(flag) for flag in package.compiler_flags],
+                "sources": [{"name": each.name, "origin": each.origin} | each.identity() for each in package.sources],
             }
             for package in plan.packages
         ],

@@ -1,16 +1,19 @@
 """From a plan to a bundle that has passed its audit and its smoke run."""
 
 import json
+import platform
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnship import __version__, paths
+from nnship.boards.profile import ANDROID
 from nnship.build.keys import built_folder
-from nnship.errors import BuildError, CheckError
+from nnship.errors import BuildError, CheckError, InputError
 from nnship.files import cached_folder, digest, replacing, sha256_file, tree_sha256
 from nnship.plan.components import components_of
+from nnship.plan.ndk import no_ndk
 from nnship.plan.plan import Plan
 from nnship.progress import SILENT, Progress
 
@@ -49,7 +52,23 @@ def bundle_folder(plan: Plan) -> Path:
     return paths.cache("bundles", f"{plan.board.name}-{key}")
 
 
+def require_buildable(plan: Plan) -> None:
+    """What this host lacks for it. Planning does not mind, so that `show` works anywhere."""
+    if plan.board.abi == ANDROID and not plan.toolchain.ndk:
+        raise no_ndk()
+    if plan.board.abi == "amd64" and platform.machine() != "x86_64":
+        raise InputError(
+            f"{plan.board.name} is for x86-64 desktops, and this host is {platform.machine()}",
+            "use an Arm board's profile, such as rpi4",
+        )
+
+
 def ensure_bundle(plan: Plan, options: BuildOptions = DEFAULT_OPTIONS, progress: Progress = SILENT) -> Bundle:
+    require_buildable(plan)
+    if any(source.is_unlocked for source in plan.sources):
+        from nnship.workflows.locking import lock_sources
+
+        plan = lock_sources(plan, options.sources, progress)
     folder, built = bundle_folder(plan), None
 
     def fill(partial: Path) -> None:
@@ -87,7 +106,6 @@ def _archives(plan: Plan, folder: Path) -> tuple[Path, Path]:
 
 def _is_whole(plan: Plan, folder: Path) -> bool:
     from nnship.bundle import manifest
-    from nnship.errors import InputError
 
     try:
         recorded = json.loads((folder / _STAMP).read_text())["sha256"]
@@ -108,7 +126,7 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
     from nnship.workflows.prove import prove
 
     # First, so that a host which cannot have an emulator learns it before compiling.
-    emulator = Emulator(plan.board, progress)
+    emulator = None if plan.board.abi == ANDROID else Emulator(plan.board, progress)
     built = build_packages(plan, progress, options.engine, options.jobs, options.sources)
     (archive, debug), root = _archives(plan, folder), _root(plan, folder)
     with progress.step(f"Packing and auditing the bundle for {plan.board.name}"):
@@ -128,8 +146,10 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
             raise CheckError(
                 "\n  ".join(lines), "check the toolchain's file against the profile; `show` gives the plan"
             )
-    place = f"an emulated {emulator.cpu}" if emulator.emulated else "this host"
-    with progress.step(f"Running the built-in model on {place}"):
-        prove(plan.board, emulator, str(root))
+    if emulator:
+        place = f"an emulated {emulator.cpu}" if emulator.emulated else "this host"
+        with progress.step(f"Running the built-in model on {place}"):
+            for warning in prove(plan.board, emulator, str(root)):
+                progress.note(warning)
     (folder / _STAMP).write_text(json.dumps({"sha256": sha256_file(archive)}))
     return built

@@ -13,7 +13,6 @@ from nnship.devices.probe.profiles import known_profiles, live_profile, matching
 from nnship.errors import InputError
 from nnship.files import write_text
 from nnship.plan.plan import make_plan
-from nnship.plan.toolchains import newest_that_fits
 from nnship.progress import SILENT, Progress
 from nnship.workflows.fleet import Record, Session, on_each_device
 from nnship.workflows.targets import Where
@@ -36,7 +35,9 @@ def probe(where: Where, save: Path | None = None, progress: Progress = SILENT) -
 
     def work(session: Session) -> list[Record]:
         name, facts = session.entry.name, session.facts
-        live = live_profile(name, facts)
+        live, opencl = live_profile(name, facts), read_opencl(session.device, facts)
+        if opencl.state == "usable":
+            live = replace(live, backends=("GpuAcc", *live.backends))
         match, text = matching(live, known), profile_text(live)
         if save and save.exists() and save.read_bytes() != text.encode():
             raise InputError(f"{save} exists, and differs from what {name} is", "remove it, or --save another name")
@@ -45,7 +46,7 @@ def probe(where: Where, save: Path | None = None, progress: Progress = SILENT) -
         obstacle = _obstacle(replace(match or live, name=name))
         record = {key: value for key, value in asdict(facts).items() if key not in ("gpu", "missing_tools")}
         found = {
-            "opencl": asdict(read_opencl(session.device, facts)),
+            "opencl": asdict(opencl),
             "match": match and match.name,
             "profile": text,
             "saved": save and str(save),
@@ -58,11 +59,6 @@ def probe(where: Where, save: Path | None = None, progress: Progress = SILENT) -
 
 
 def _obstacle(board: Profile) -> str | None:
-    if not board.toolchain and newest_that_fits(board) is None:
-        return (
-            f"no toolchain fits {board.abi} with glibc {board.glibc} and GLIBCXX {board.libstdcxx} yet, "
-            "so the profile is valid but cannot be built; docs/profiles.md tells how to add one"
-        )
     try:
         make_plan(board)
     except InputError as error:

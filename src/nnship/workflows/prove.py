@@ -8,7 +8,7 @@ from nnship.devices.device import Device
 from nnship.errors import CheckError
 from nnship.inference.builtin import builtin_models
 from nnship.inference.exam import Exam, prepare
-from nnship.inference.examine import examine
+from nnship.inference.examine import examine, ignored_settings
 from nnship.inference.parser_route import ParserRoute
 from nnship.inference.result import Settings
 from nnship.inference.route import Route
@@ -21,8 +21,8 @@ def _builtin_exams() -> list[Exam]:
     return [prepare(ModelSpec(), model) for model in builtin_models()]
 
 
-def prove(board: Profile, device: Device, root: str) -> None:
-    """Raises CheckError unless the bundle unpacked at `root` on the device works."""
+def prove(board: Profile, device: Device, root: str) -> list[str]:
+    """Raises CheckError unless the bundle unpacked at `root` on the device works. Returns warnings."""
     route = ParserRoute(device, root)
     registered = route.backends()
     if missing := [backend for backend in board.backends if backend not in registered]:
@@ -30,18 +30,27 @@ def prove(board: Profile, device: Device, root: str) -> None:
             f"the profile has {', '.join(missing)}, but the bundle registers {', '.join(registered) or 'no backend'}",
             "backends register themselves from libarmnn.so; a static link drops them unless it uses --whole-archive",
         )
-    _fail_on(examine_builtin(board, route), board, device)
+    problems, warnings = _examine(board, route)
+    _fail_on(problems, board, device)
     for component in components_of(board):
         module = f"nnship.workflows.smoke_runs.{component.name.replace('-', '_')}"
         if util.find_spec(module):
             _fail_on(import_module(module).smoke_run(board, device, root), board, device)
+    return warnings
 
 
 def examine_builtin(board: Profile, route: Route) -> list[str]:
+    return _examine(board, route)[0]
+
+
+def _examine(board: Profile, route: Route) -> tuple[list[str], list[str]]:
+    settings, warnings = Settings(board.backends), []
     for exam in _builtin_exams():
-        if problems := examine(exam, route, Settings(board.backends)).problems:
-            return [f"{exam.model.name} fails", *problems]
-    return []
+        examined = examine(exam, route, settings)
+        warnings = ignored_settings(examined.run, settings)
+        if examined.problems:
+            return [f"{exam.model.name} fails", *warnings, *examined.problems], warnings
+    return [], warnings
 
 
 def _fail_on(findings: list[str], board: Profile, device: Device) -> None:

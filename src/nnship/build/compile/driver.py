@@ -133,7 +133,7 @@ class Driver:
         )
         statistics = self.root / "ccache.log"
         if statistics.exists():
-            self.tally.compiled = len(re.findall(r"^cache_miss$", statistics.read_text(), re.M))
+            self.tally.compiled = len(re.findall(rb"\] Result: cache[ _]miss$", statistics.read_bytes(), re.M))
         if finished.code and not outputs:
             raise _failure(finished.lines)
         return done, outputs
@@ -164,7 +164,7 @@ class Driver:
             **_CCACHE,
             "CCACHE_DIR": str(objects),
             "CCACHE_TEMPDIR": str(temporary),
-            "CCACHE_STATSLOG": str(self.root / "ccache.log"),
+            "CCACHE_LOGFILE": str(self.root / "ccache.log"),  # Debian 11's ccache has no log of statistics alone
             "NINJA_STATUS": _STATUS,
             "TMPDIR": str(temporary),
             "PYTHONDONTWRITEBYTECODE": "1",

@@ -22,7 +22,7 @@ def boards(call: Call) -> None:
             row["name"],
             row["evidence"],
             row.get("abi", "-"),
-            row.get("glibc", "-"),
+            row.get("glibc") or "-",
             row.get("problem", row.get("description")),
         )
         for row in rows
@@ -49,7 +49,7 @@ def show(call: Call, board: Sequence[str], batch: bool, debug_symbols: bool, **v
 
 
 @task(
-    {name: flag for name, flag in PROFILE.items() if name != "with_"},
+    {name: flag for name, flag in PROFILE.items() if name not in ("with_", "build_type")},
     path=Flag("A bundle, folder, ELF file, or tar or zip archive."),
     provided=Flag("A library that the board has beyond its C and C++ runtime, such as libz.so.1. Repeats.", ()),
 )
@@ -79,22 +79,20 @@ def audit(call: Call, board: Sequence[str], path: str | None, provided: Sequence
 def _draw_plan(plan: dict[str, Any]) -> None:
     board, toolchain = plan["board"], plan["toolchain"]
     cores = " + ".join(f"{count} {name}" for name, count in board["cores"].items())
+    libraries = f"glibc {board['glibc']}, GLIBCXX {board['libstdcxx']}" if board["glibc"] else "bionic"
+    emulated = plan["emulator_cpu"] and board["abi"] != "amd64"
     rows = [
         ("board", board["name"], ", ".join(filter(None, (board["description"], board["os"])))),
         ("cores", cores, f"{board['isa']}: {', '.join(board['features'])}"),
-        (
-            "userland",
-            board["abi"],
-            f"glibc {board['glibc']}, GLIBCXX {board['libstdcxx']}, {board['page_size'] // 1024} KB pages",
-        ),
+        ("userland", board["abi"], f"{libraries}, {board['page_size'] // 1024} KB pages"),
         ("backends", ", ".join(board["backends"]), ""),
-        ("evidence", plan["evidence"], f"the emulator's CPU is {plan['emulator_cpu']}" * (board["abi"] != "amd64")),
+        ("evidence", plan["evidence"], f"the emulator's CPU is {plan['emulator_cpu']}" if emulated else ""),
         ("toolchain", toolchain["name"], toolchain["reason"]),
         ("build key", plan["build_key"], "boards with the same key share one build"),
     ]
     for kind in ("compiler", "linker"):
         rows += [(kind, flag["value"], flag["reason"]) for flag in plan[f"{kind}_flags"]]
     for package in plan["packages"]:
-        rows.append((package["name"], package["version"], ""))
-        rows += [("", option["value"], option["reason"]) for option in package["options"]]
+        rows.append((package["name"], package["version"], "".join(each["origin"] for each in package["sources"][:1])))
+        rows += [("", each["value"], each["reason"]) for each in (*package["options"], *package["compiler_flags"])]
     console.table(("what", "value", "why"), rows)

@@ -1,5 +1,6 @@
 """doctor, shell, clean and test."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -61,8 +62,7 @@ def clean(call: Call, all: bool) -> None:
 )
 def test(call: Call, quick: bool, full: bool) -> None:
     """Run the project's checks: ruff, clang-format, mypy, import-linter and pytest."""
-    if not (paths.DATA / "tests").is_dir():
-        raise InputError("the tests are not part of the installed package", "run ./invoke test in a checkout")
+    _require_checkout("test")
     python, native = sys.executable, [str(path) for path in sorted(paths.DATA.glob("[!.]*/**/*.[ch]pp"))]
     tools = python.rpartition("/")[0]
     checks = {
@@ -79,3 +79,22 @@ def test(call: Call, quick: bool, full: bool) -> None:
         console.warn(f"== {name}")
         if subprocess.run(argv, cwd=paths.DATA, stdout=sys.stderr if call.json else None).returncode:
             raise CheckError(f"{name} failed", "its output above says why")
+
+
+@task(only=Flag("Run the cases that match this pytest -k expression, and keep the others' evidence."))
+def matrix(call: Call, only: str | None) -> None:
+    """Build and run every board and variant, and write the evidence into board_profiles/ and docs/."""
+    from nnship.workflows.boards import WRITE_EVIDENCE
+
+    _require_checkout("matrix")
+    if call.dry:
+        return call.would("build and run each board and variant, and write the evidence")
+    argv = [sys.executable, "-m", "pytest", "tests/matrix", "-v", *(("-k", only) if only else ())]
+    environment = os.environ | {WRITE_EVIDENCE: "1"}
+    if subprocess.run(argv, cwd=paths.DATA, env=environment, stdout=sys.stderr if call.json else None).returncode:
+        raise CheckError("a case of the matrix failed", "pytest's output above says why")
+
+
+def _require_checkout(name: str) -> None:
+    if not (paths.DATA / "tests").is_dir():
+        raise InputError("the tests are not part of the installed package", f"run ./invoke {name} in a checkout")

@@ -39,6 +39,7 @@ class Facts:
     mount_options: tuple[str, ...]
     missing_tools: tuple[str, ...]
     gpu: Installation
+    android_api: int | None = None
 
     @property
     def system(self) -> dict[str, str]:
@@ -92,6 +93,7 @@ def parse_facts(printed: bytes) -> Facts:
         mount_point=mount_point,
         mount_type=mount_type,
         mount_options=mount_options,
+        android_api=int(api) if (api := _first(r"^(\d{1,3})$", text("android"))) else None,
         missing_tools=tuple(text("missing").split()),
         gpu=Installation(
             loaders=tuple(name for name in libraries if "libOpenCL" in name),

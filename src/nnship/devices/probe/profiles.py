@@ -8,7 +8,7 @@ from contextlib import suppress
 from nnship import versions
 from nnship.boards.catalog import board_files, load_profile
 from nnship.boards.cpus import CORES
-from nnship.boards.profile import ABIS, FORMAT, PAGE_SIZES, Profile
+from nnship.boards.profile import ABIS, ANDROID, FORMAT, PAGE_SIZES, Profile
 from nnship.devices.probe.facts import Facts
 from nnship.errors import DeviceError, InputError
 from nnship.text import printable
@@ -21,12 +21,13 @@ def live_profile(name: str, facts: Facts) -> Profile:
             f"{name} is not an Arm board that nnship supports: its programs are {facts.abi}",
             "check the address; the board needs Linux for arm64 or armhf",
         )
-    if not facts.glibc:
+    android = facts.abi == "arm64" and facts.libc == "bionic" and facts.android_api
+    if not facts.glibc and not android:
         raise DeviceError(
             f"the C library of {name} is {facts.libc}, and bundles need glibc",
-            "use an OS image with glibc, such as Debian, Ubuntu or Raspberry Pi OS",
+            "use an OS image with glibc, such as Debian, Ubuntu or Raspberry Pi OS; or 64-bit Android",
         )
-    if not facts.libstdcxx:
+    if not facts.libstdcxx and not android:
         raise DeviceError(f"{name} has no libstdc++.so.6", "install it there (libstdc++6), or add it to the OS image")
     if facts.page_size not in PAGE_SIZES:
         raise DeviceError(f"cannot read the page size of {name}", "check that /proc is mounted there")
@@ -38,13 +39,15 @@ def live_profile(name: str, facts: Facts) -> Profile:
         name,
         dict(cores),
         features,
-        facts.abi,
-        facts.glibc,
-        facts.libstdcxx,
+        ANDROID if android else facts.abi,
+        facts.glibc or "",
+        facts.libstdcxx or "",
         facts.page_size,
         backends=("CpuAcc", "CpuRef") if "neon" in features else ("CpuRef",),
         description=facts.model,
         os=facts.os,
+        android_api=android or 0,
+        components=() if android else Profile.components,
     )
 
 
@@ -67,12 +70,21 @@ def matching(live: Profile, candidates: Iterable[Profile]) -> Profile | None:
     fitting = [
         board
         for board in candidates
-        if (board.cores, board.abi, board.page_size) == (live.cores, live.abi, live.page_size)
+        if board.abi == live.abi
+        # Android devices are too many to list, so one profile serves them all.
+        and (board.abi == ANDROID or (board.cores, board.page_size) == (live.cores, live.page_size))
         and set(board.features) <= set(live.features)
         and versions.at_most(board.glibc, live.glibc)
         and versions.at_most(board.libstdcxx, live.libstdcxx)
+        and board.android_api <= live.android_api
     ]
-    return max(fitting, key=lambda board: (len(board.features), versions.parts(board.glibc)), default=None)
+
+    def closeness(board: Profile) -> tuple[object, ...]:
+        # Several boards have the same chip, and only the device tree's name tells them apart.
+        named = bool(board.description) and board.description.split(",")[0].lower() in live.description.lower()
+        return named, len(board.features), versions.parts(board.glibc)
+
+    return max(fitting, key=closeness, default=None)
 
 
 def profile_text(board: Profile) -> str:
@@ -85,7 +97,8 @@ def profile_text(board: Profile) -> str:
         "abi": board.abi,
         "glibc": board.glibc,
         "libstdcxx": board.libstdcxx,
+        "android_api": board.android_api,
         "page_size": f"{board.page_size // 1024} KB",
         "backends": f"[{', '.join(board.backends)}]",
     }
-    return "".join(f"{name}: {value}\n" for name, value in lines.items())
+    return "".join(f"{name}: {value}\n" for name, value in lines.items() if value)

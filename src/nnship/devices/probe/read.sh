@@ -12,6 +12,8 @@ runtime() {
     for folder in $folders; do present $folder/libstdc++.so.6* $folder/libOpenCL.so*; done
     search="$search $folders"
 }
+# Android's shell has no home, and may run programs only from this folder.
+[ -e /system/bin/linker64 ] && [ -z "${HOME%/}" ] && HOME=/data/local/tmp
 case $prefix in /*) ;; *) prefix=${HOME%/}/$prefix ;; esac
 section prefix; printf %s "$prefix"
 section shell; dd if=/proc/$$/exe bs=64 count=1
@@ -22,6 +24,7 @@ section values
 tree=/proc/device-tree
 show /proc/sys/kernel/osrelease $tree/model $tree/compatible /sys/devices/system/cpu/cpu*/cpufreq/cpuinfo_max_freq
 section loaders; present /lib/ld-musl-* /system/bin/linker*
+section android; [ -e /system/bin/linker64 ] && getprop ro.build.version.sdk
 search=
 runtime arm64 /lib/ld-linux-aarch64.so.1 aarch64-linux-gnu
 runtime armhf /lib/ld-linux-armhf.so.3 arm-linux-gnueabihf

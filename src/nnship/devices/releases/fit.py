@@ -20,6 +20,8 @@ def check_fit(name: str, facts: Facts, shipment: Shipment) -> None:
         from nnship.audit.audit import audit
 
         problems += [f"{each.file}: {each.message}" for each in audit(shipment.root, live).findings[:10]]
+    if live.abi == wanted.abi and live.android_api < wanted.android_api:
+        problems.append(f"its API level is {live.android_api}, and the bundle needs {wanted.android_api}")
     if lacking := [feature for feature in wanted.features if feature not in facts.features]:
         problems.append(f"its CPU lacks {', '.join(lacking)}")
     if problems:

@@ -12,8 +12,10 @@ def smoke_run(board: Profile, device: Device, root: str) -> list[str]:
     trials = Trials(device, root)
     coverage = trials.cover([small_network()])
     names = [each["name"] for each in coverage.devices]
+    # Only these start on any board.
+    expected = [backend for backend in board.backends if backend in ("CpuAcc", "CpuRef")]
     problems = coverage.problems or [
-        f"it has no device for {backend}" for backend in board.backends if f"armnn-{backend}" not in names
+        f"it has no device for {each}" for each in expected if f"armnn-{each}" not in names
     ]
     if not problems and sum(not name.startswith("armnn-") for name in names) < len(board.plugins):
         raise CheckError(

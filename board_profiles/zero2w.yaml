@@ -1,0 +1,3 @@
+schema: 1
+extends: rpi3
+description: Raspberry Pi Zero 2 W

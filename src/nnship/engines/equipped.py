@@ -1,0 +1,103 @@
+"""An engine with more than Debian's packages: conda-forge's compiler, the user's sysroot, or the user's NDK."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from nnship import paths
+from nnship.boards.profile import ANDROID
+from nnship.engines import conda
+from nnship.engines.engine import Capacity, Command, Engine, Finished, OnLine
+from nnship.engines.launchers import ndk_launchers, sysroot_launcher
+from nnship.engines.packages import scratch
+from nnship.engines.sysroot_copy import ensure_sysroot, sysroot_folder
+from nnship.errors import BuildError
+from nnship.files import cached_folder, digest
+from nnship.plan.ndk import no_ndk
+from nnship.plan.toolchains import Toolchain
+from nnship.progress import Progress
+
+_LAYOUT = 1  # raise it when the launchers change
+_WITH_PATH = 'PATH="$0:$PATH"; exec "$@"'
+
+
+def needs_equipment(toolchain: Toolchain) -> bool:
+    return bool(toolchain.conda or toolchain.sysroot) or toolchain.abi == ANDROID
+
+
+class EquippedEngine:
+    def __init__(self, inner: Engine) -> None:
+        self._inner = inner
+        self.name, self.toolchain = inner.name, inner.toolchain
+        self._conda = paths.cache("toolchains", f"conda-{digest(self.toolchain.conda)}")
+        key = digest([self.toolchain.identity(), self.toolchain.ndk, inner.path("/"), paths.cache(), _LAYOUT])
+        self._launchers = paths.cache("toolchains", f"launchers-{key}")
+
+    def prepare(self, progress: Progress) -> None:
+        if self.toolchain.abi == ANDROID and not self.toolchain.ndk:
+            raise no_ndk()
+        if ":" in str(paths.cache()):
+            raise BuildError(
+                f"{self.toolchain.name} cannot run from a path that holds a colon ({paths.cache()})",
+                "set NNSHIP_CACHE to a plainer path",
+            )
+
+        def install_conda(folder: Path) -> None:
+            with progress.step(f"Installing the compiler of {self.toolchain.name}"):
+                conda.install(self.toolchain.conda, folder, self._conda)
+
+        self._inner.prepare(progress)
+        if self.toolchain.conda:
+            cached_folder(self._conda, install_conda, progress)
+        if self.toolchain.sysroot:
+            ensure_sysroot(self.toolchain, progress)
+        cached_folder(self._launchers, self._write_launchers, progress)
+
+    def path(self, absolute: str) -> str:
+        return self._inner.path(absolute)
+
+    def capacity(self) -> Capacity:
+        return self._inner.capacity()
+
+    def run(self, command: Command, on_line: OnLine | None = None) -> Finished:
+        return self._inner.run(self._equipped(command), on_line)
+
+    def interact(self, command: Command) -> int:
+        return self._inner.interact(self._equipped(command))
+
+    def _equipped(self, command: Command, launchers: bool = True) -> Command:
+        toolchain = self.toolchain
+        programs = [self._launchers] * launchers + [self._conda] * bool(toolchain.conda)
+        data = [sysroot_folder(toolchain)] * bool(toolchain.sysroot) + [Path(toolchain.ndk)] * bool(toolchain.ndk)
+        search = ":".join(str(folder / "bin") for folder in programs) or "/nonexistent"
+        return replace(
+            command,
+            argv=["/bin/sh", "-c", _WITH_PATH, search, *command.argv],
+            readable=[*command.readable, *programs, *data],
+            # ccache cannot see what a launcher adds, so objects of two sysroots would pass for each other.
+            environment={**command.environment, "CCACHE_EXTRAFILES": str(self._launchers / "key")},
+        )
+
+    def _write_launchers(self, folder: Path) -> None:
+        scripts = ndk_launchers(self.toolchain) if self.toolchain.ndk else {}
+        for name, language in (("gcc", "c"), ("g++", "c++")) if self.toolchain.sysroot else ():
+            compiler, headers = self._ask_compiler(self.toolchain.tool(name), language)
+            sysroot = sysroot_folder(self.toolchain)
+            scripts[self.toolchain.tool(name)] = sysroot_launcher(self.toolchain, sysroot, compiler, headers)
+        (folder / "key").write_text(digest(self.toolchain.identity()))
+        (folder / "bin").mkdir()
+        for name, script in scripts.items():
+            (folder / "bin" / name).write_text(script)
+            (folder / "bin" / name).chmod(0o755)
+
+    def _ask_compiler(self, name: str, language: str) -> tuple[str, list[str]]:
+        """Its path, and the folders of the headers that are its own and not the C library's."""
+        script = 'command -v "$0" && "$0" -E -v -x "$1" /dev/null -o /dev/null'
+        with scratch() as folder:
+            asked = self._inner.run(self._equipped(Command(["sh", "-c", script, name, language], folder), False))
+        if asked.code:
+            raise BuildError(f"{name} does not run: {asked.output[-300:]}", "run `clean --all`, and build again")
+        listed = asked.output.partition("<...> search starts here:\n")[2].partition("\nEnd of search list.")[0]
+        folders = [os.path.normpath(line.strip()) for line in listed.splitlines()]
+        below_root = {folder: set(Path(folder.removeprefix(str(paths.cache()))).parts) for folder in folders}
+        return asked.lines[0], [folder for folder in folders if below_root[folder] & {"c++", "gcc", "gcc-cross"}]

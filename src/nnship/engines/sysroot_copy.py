@@ -1,0 +1,46 @@
+"""The user's sysroot, copied into the cache with links that work wherever it is."""
+
+import os
+import shutil
+from pathlib import Path
+
+from nnship import paths
+from nnship.files import cached_folder
+from nnship.plan.sysroots import follow, needed_entries
+from nnship.plan.toolchains import Toolchain
+from nnship.progress import Progress
+
+
+def sysroot_folder(toolchain: Toolchain) -> Path:
+    return paths.cache("toolchains", f"sysroot-{toolchain.sysroot_key}")
+
+
+def ensure_sysroot(toolchain: Toolchain, progress: Progress) -> Path:
+    def fill(folder: Path) -> None:
+        with progress.step(f"Copying the sysroot {toolchain.sysroot}"):
+            _copy(Path(toolchain.sysroot), folder)
+        hide_the_hosts_libraries(folder)
+
+    return cached_folder(sysroot_folder(toolchain), fill, progress)
+
+
+def hide_the_hosts_libraries(root: Path) -> None:
+    """Without a cache of libraries here, qemu would show a program the host's."""
+    (root / "etc").mkdir(exist_ok=True)
+    (root / "etc" / "ld.so.cache").touch()
+
+
+def _copy(root: Path, folder: Path) -> None:
+    """The user's folder is only read. Each link is replaced by a relative one to where it ends."""
+    for name in needed_entries(root):
+        original = follow(root, name)
+        if original is None or not (original.is_file() or original.is_dir()):
+            continue
+        copy = folder / original.relative_to(root)
+        if original.is_file() and not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, copy)
+            copy.chmod(0o755 if original.stat().st_mode & 0o100 else 0o644)
+        if copy != folder / name and not os.path.lexists(folder / name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).symlink_to(os.path.relpath(copy, (folder / name).parent.resolve()))

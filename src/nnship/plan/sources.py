@@ -1,0 +1,146 @@
+"""Where each package's files come from: a pinned archive, an upstream tag, or the user's checkout and changes."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from nnship import paths
+from nnship.boards.profile import Profile
+from nnship.config import document
+from nnship.errors import InputError
+from nnship.files import digest, files_below, sha256_file, tree_sha256
+from nnship.plan.lock import read_lock
+from nnship.plan.releases import Release
+
+BUILT_IN_BACKEND = "backend.cmake"  # a backend's folder that has it becomes part of Arm NN's own build
+_MARKS = {"armnn": "include/armnn/ArmNN.hpp", "compute-library": "SConstruct"}
+_MOST_BACKEND_FILES = 5000
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    version: str
+    debian: str  # empty, as are the hashes, for a release that is only listed
+    sha256: str
+    upstream: str
+    keep: tuple[str, ...]
+    tree_sha256: str
+    project: str = ""
+    # From the lock file, for a listed release.
+    commit: str = ""
+    files_sha256: str = ""
+    # The user's changes.
+    checkout: str = ""
+    patches: tuple[str, ...] = ()
+    backends: tuple[str, ...] = ()
+    changes: str = ""  # the digest of those three
+
+    @property
+    def is_unlocked(self) -> bool:
+        """Nothing says yet which files its tag means."""
+        return not (self.tree_sha256 or self.commit or self.checkout)
+
+    @property
+    def unchanged(self) -> "Source":
+        return replace(self, patches=(), backends=(), changes="")
+
+    @property
+    def origin(self) -> str:
+        tag = f"upstream's tag v{self.version}, " + (f"locked to {self.commit}" if self.commit else "only listed")
+        base = f"the checkout {self.checkout}" if self.checkout else "pinned by SHA-256" if self.tree_sha256 else tag
+        return ", with ".join([base, *(Path(path).name for path in (*self.patches, *self.backends))])
+
+    def identity(self) -> dict[str, Any]:
+        """What changes the bytes. It holds no path of this machine."""
+        more = {"commit": self.commit, "checkout": bool(self.checkout), "changes": self.changes}
+        return {"version": self.version, "tree_sha256": self.tree_sha256 or None} | {
+            name: value for name, value in more.items() if value
+        }
+
+    @property
+    def key(self) -> str:
+        if self.tree_sha256 and not self.changes:
+            return self.tree_sha256
+        return digest([self.identity(), self.files_sha256, self.keep])
+
+
+def source_of(name: str, release: Release, board: Profile) -> Source:
+    """Reads recipes/sources/NAME.yaml. A project that the table lacks gives its own `version` there."""
+    file = _read(name)
+    project = file.get("project", name)
+    version = file.get("version") or release[project]
+    upstream = f"{file['repository']}/archive/refs/tags/v{version}.tar.gz"
+    keep = tuple(file["keep"])
+    source = Source(name, version, "", "", upstream, (*keep, *file.get("keep_unpinned", ())), "", project)
+    setting = project.replace("-", "_")
+    if checkout := getattr(board, f"{setting}_source", ""):
+        if not Path(checkout, _MARKS[project]).is_file():
+            raise InputError(
+                f"{board.name}: {checkout} is not a checkout of {project}: it has no {_MARKS[project]}",
+                f"name the checkout's top folder in `{setting}_source`",
+            )
+        source = replace(source, checkout=checkout)
+    elif version in file["pins"]:
+        source = replace(source, keep=keep, **file["pins"][version])
+    elif "keep_unpinned" in file:
+        if entry := read_lock(board).get(f"{project}/{version}"):
+            source = replace(source, commit=entry["commit"], files_sha256=entry["files_sha256"])
+    else:
+        raise InputError(
+            f"{board.name}: a component needs {name}, which is known only for {project} {', '.join(file['pins'])}",
+            "use the default release, or leave that component out",
+        )
+    built_in = [folder for folder in board.extra_backends.values() if Path(folder, BUILT_IN_BACKEND).is_file()]
+    patches = getattr(board, f"{setting}_patches", ())
+    source = replace(source, patches=patches, backends=tuple(built_in) if name == "armnn" else ())
+    return replace(source, changes=changes_digest(source))
+
+
+def changes_digest(source: Source) -> str:
+    """Of the user's files as they are now. Empty if there are none."""
+    parts = [
+        source.checkout and tree_sha256(Path(source.checkout), kept_in_checkout(source)),
+        [sha256_file(Path(patch)) for patch in source.patches],
+        [(Path(folder).name, backend_digest(folder)) for folder in source.backends],
+    ]
+    return digest(parts) if any(parts) else ""
+
+
+def kept_in_checkout(source: Source) -> list[str]:
+    return _visible_files(Path(source.checkout), source.keep)
+
+
+def backend_files(folder: str) -> list[str]:
+    found = _visible_files(Path(folder), ("",))
+    if len(found) > _MOST_BACKEND_FILES:
+        raise InputError(
+            f"the backend in {folder} has over {_MOST_BACKEND_FILES} files",
+            "name the folder that holds only the backend's sources",
+        )
+    return found
+
+
+def backend_digest(folder: str) -> str:
+    return tree_sha256(Path(folder), backend_files(folder))
+
+
+def _visible_files(root: Path, names: tuple[str, ...]) -> list[str]:
+    """Links are followed, as a build would. What git and editors leave about is not a change."""
+    found, pending, entered = [], [root / name for name in names], set()
+    while pending:
+        path = pending.pop()
+        if any(part.startswith(".") or part.endswith("~") for part in path.relative_to(root).parts):
+            continue
+        if path.is_dir() and path.resolve() not in entered:
+            entered.add(path.resolve())
+            pending += files_below(path)
+        elif path.is_file():
+            found.append(str(path.relative_to(root)))
+    return sorted(set(found))
+
+
+@cache
+def _read(name: str) -> dict[str, Any]:
+    return dict(document.read(paths.DATA / "recipes" / "sources" / f"{name}.yaml").data)

@@ -1,0 +1,38 @@
+"""Each shipped Arm board, built from source, audited and run."""
+
+import re
+
+import pytest
+from support.evidence import record
+
+from nnship.boards.catalog import board_files, load_profile
+from nnship.plan.plan import make_plan
+from nnship.workflows.boards import evidence_key
+from nnship.workflows.build import ensure_bundle
+
+pytestmark = pytest.mark.full
+BOARDS = [name for name in board_files() if load_profile(name).abi in ("arm64", "armhf")]
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_board(name, nnship, ran_on):
+    board, notes = load_profile(name), []
+    record(name, level="listed")
+    bundle = ensure_bundle(make_plan(board))
+    nnship("audit", "--board", name, "--path", bundle.path)
+    results = nnship("smoke", "--board", name, "--json").json["results"]
+    assert {layer["backend"] for result in results for layer in result["layers"]} == {"CpuAcc"}
+    if "GpuAcc" in board.backends:
+        assert b"__kernel void activation_layer(" in (bundle.root / "lib/libarmnn.so").read_bytes()
+        assert all("GpuAcc was not used: there is no OpenCL driver" in str(each["warnings"]) for each in results)
+        refused = nnship("smoke", "--board", name, "--backends", "GpuAcc", "--json", code=5).json["results"]
+        assert "no OpenCL driver" in refused[0]["problems"][0]
+        notes.append("GpuAcc is compiled in; the GPU was not run")
+    if "fp16" in board.features:
+        timed = nnship("bench", "--board", name, "--fp16", "--runs", 2, "--warmup", 0, "--json").json["results"]
+        kernels = " ".join(str(layer) for result in timed for layer in result["layers"])
+        assert re.search(r"a64_\w*(fp16|hgemm)", kernels), kernels
+        notes.append("FP16 kernels ran")
+    if (bundle.root / "lib/libstdc++.so.6").exists():
+        notes.append("ships its libstdc++")
+    record(name, level="emulated", key=evidence_key(board), ran_on=ran_on(board), notes="; ".join(notes))
