@@ -11,7 +11,7 @@ from nnship.workflows.boards import EVIDENCE, WRITE_EVIDENCE
 
 PAGE = paths.DATA / "docs" / "boards.md"
 CASE = "case:"
-_TABLES = re.compile(r"(?<=<!-- written by ./invoke matrix -->\n).*(?=<!-- end -->)", re.S)
+_TABLES = re.compile(r"(?<=<!-- written by ./invoke evidence -->\n).*(?=<!-- end -->)", re.S)
 
 
 def record(name, **entry):

@@ -16,7 +16,7 @@ from nnship.progress import Progress
 from nnship.workflows.build import bundle_folder, require_buildable
 
 EVIDENCE = paths.DATA / FOLDER / "evidence.json"
-WRITE_EVIDENCE = "NNSHIP_WRITE_EVIDENCE"  # set by `matrix`, for the tests that it runs
+WRITE_EVIDENCE = "NNSHIP_WRITE_EVIDENCE"  # set by `evidence`, for the tests that it runs
 
 
 def list_boards() -> list[dict[str, Any]]:

@@ -82,11 +82,11 @@ def test(call: Call, quick: bool, full: bool) -> None:
 
 
 @task(only=Flag("Run the cases that match this pytest -k expression, and keep the others' evidence."))
-def matrix(call: Call, only: str | None) -> None:
+def evidence(call: Call, only: str | None) -> None:
     """Build and run every board and variant, and write the evidence into board_profiles/ and docs/."""
     from nnship.workflows.boards import WRITE_EVIDENCE
 
-    _require_checkout("matrix")
+    _require_checkout("evidence")
     if call.dry:
         return call.would("build and run each board and variant, and write the evidence")
     argv = [sys.executable, "-m", "pytest", "tests/matrix", "-v", *(("-k", only) if only else ())]
