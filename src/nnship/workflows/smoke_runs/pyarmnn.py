@@ -1,0 +1,49 @@
+"""The built-in model through PyArmNN, in the board's Python."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nnship import paths, versions
+from nnship.boards.profile import Profile
+from nnship.build.wheels import unpacked_wheel
+from nnship.devices.board_python import BoardPython, board_python, can_emulate_python
+from nnship.devices.device import Device, Outcome
+from nnship.devices.emulator import Emulator
+from nnship.errors import DeviceError
+from nnship.plan.components.armnn_tools import PYTHON_FOLDER
+from nnship.plan.wheels import wheel_for
+from nnship.workflows.smoke_runs.same_answer import SECONDS, Trial, compare_with_runner
+
+
+def smoke_run(board: Profile, device: Device, root: str, package: str | None = None) -> list[str]:
+    """`package` is the folder on the device that holds pyarmnn, if not the bundle's own."""
+    python, numpy = python_with_numpy(board, device)
+    folders = [package or f"{root}/{PYTHON_FOLDER}", *numpy]
+
+    def run(trials: Sequence[Trial]) -> list[Outcome]:
+        files = [file for trial in trials for file in (trial.model, trial.input, trial.output)]
+        with device.scratch() as remote:
+            device.put(paths.DATA / "native" / "pyarmnn", remote)
+            outcome = python.run(f"{remote}/infer.py", [",".join(board.backends), *files], folders, SECONDS)
+        if "No module named 'numpy'" in outcome.stderr:
+            raise DeviceError(
+                f"PyArmNN needs numpy, and the Python on {device.name} has none",
+                "install it there for all users, as `apt install python3-numpy` does",
+            )
+        return [outcome]
+
+    return compare_with_runner("PyArmNN", board, device, root, run)
+
+
+def python_with_numpy(board: Profile, device: Device) -> tuple[BoardPython, list[str]]:
+    """And the folders to add to its path. A real board has its own numpy."""
+    if not isinstance(device, Emulator):
+        return board_python(device, board, "PyArmNN"), []
+    board = _as_emulated(board)
+    return board_python(device, board, "PyArmNN"), [str(unpacked_wheel(wheel_for(board, "numpy")))]
+
+
+def _as_emulated(board: Profile) -> Profile:
+    """The emulator has few Pythons, and the stable ABI loads in any. A later one has a late enough C library."""
+    known = [each for minor in range(20) if can_emulate_python(each := replace(board, python=f"3.{minor}"))]
+    return next((each for each in known if versions.at_most(board.python, each.python)), known[-1])
