@@ -10,6 +10,7 @@ from nnship.commands.frame import Flag
 from nnship.errors import InputError
 
 if TYPE_CHECKING:
+    from nnship.build.application.settings import Application
     from nnship.workflows.fleet import Fleet
     from nnship.workflows.project import Project
     from nnship.workflows.targets import Where
@@ -28,6 +29,7 @@ LOCKING = {
     "canary": Flag("Do this many devices first, and the rest only if they pass."),
 }
 KEEP = {"keep": Flag("Releases to keep on the board, with the live one. Default: 3.")}
+APPLICATION = {"application": Flag("Include the application that nnship.yaml names.", True)}
 DEVICE = {
     **REACH,
     "device": Flag(f"emulator (the default), {REACH['device'].help}", ()),
@@ -41,6 +43,7 @@ def where(values: Mapping[str, Any], project: "Project") -> "Where":
     """`values` holds a task's flags by name; a task may lack any of them."""
     from nnship.commands import flags
     from nnship.devices.inventory import EMULATOR
+    from nnship.workflows.application import with_application
     from nnship.workflows.targets import Where
 
     devices = list(dict.fromkeys(values.get("device") or project.values.get("devices") or [EMULATOR]))
@@ -56,12 +59,16 @@ def where(values: Mapping[str, Any], project: "Project") -> "Where":
     found = Where(
         flags.boards(named, project, values) if wanted else [],
         devices,
-        flags.build_options(values.get("engine")),
+        with_application(flags.build_options(values.get("engine")), application(values, project)),
         _fleet(values, project, real=devices != [EMULATOR]),
         live,
     )
     found.fleet.inventory.select([name for name in devices if name != EMULATOR])  # a bad address costs no build
     return found
+
+
+def application(values: Mapping[str, Any], project: "Project") -> "Application | None":
+    return project.application if values.get("application", True) else None
 
 
 def _fleet(values: Mapping[str, Any], project: "Project", real: bool) -> "Fleet":

@@ -38,6 +38,7 @@ def draw_probe(result: Record) -> None:
 
 
 def draw_deploys(results: Sequence[Record]) -> None:
+    with_application = any(result["application"] for result in results)
     rows = [
         (
             _device(result),
@@ -45,31 +46,45 @@ def draw_deploys(results: Sequence[Record]) -> None:
             result["release"],
             "deployed" if result["changed"] else "unchanged",
             "passed" if result["smoked"] else "passed earlier",
+            *[_health(result)] * with_application,
             len(result["sent_files"]),
             _size(result["sent_bytes"]),
         )
         for result in results
     ]
-    table(("device", "board", "release", "state", "smoke", "files", "sent"), rows, right=["files", "sent"])
+    columns = ("device", "board", "release", "state", "smoke", *["application"] * with_application, "files", "sent")
+    table(columns, rows, right=["files", "sent"])
 
 
 def draw_rollbacks(results: Sequence[Record]) -> None:
     for result in results:
         say(f"{_device(result)}: {result['release']} is live, in place of {result['from']}")
+        if result["restarted"]:
+            say(f"{result['application']} was restarted")
         _draw_changes(result)
 
 
 def draw_statuses(results: Sequence[Record]) -> None:
+    with_application = any(each["application"] for result in results for each in result["releases"])
     rows = [
-        (_device(result), each["release"], "live" * each["live"], each["board"] or "?", each["smoke_passed"] or "?")
+        (
+            _device(result),
+            each["release"],
+            "live" * each["live"],
+            each["board"] or "?",
+            *[each["application"] or "-"] * with_application,
+            each["smoke_passed"] or "?",
+        )
         for result in results
         for each in result["releases"]
     ]
     if rows:
-        table(("device", "release", "state", "board", "smoke passed"), rows)
+        table(("device", "release", "state", "board", *["application"] * with_application, "smoke passed"), rows)
     for result in results:
         if not result["release"]:
             say(f"{result['device']} has no live release in {result['prefix']}")
+        if result.get("healthy"):
+            say(f"{result['device']} is healthy")
         if result["locked_by"]:
             say(f"{result['device']} is busy with a job of {result['locked_by']}")
         _draw_changes(result)
@@ -102,6 +117,11 @@ def draw_summary(results: Sequence[Record]) -> None:
 def _draw_changes(result: Record) -> None:
     for change in result["changes"]:
         say(f"warning: {result['device']} has changed since its last passing smoke test: {change}")
+
+
+def _health(result: Record) -> str:
+    health = "healthy" if result["health_checked"] else "healthy earlier"
+    return f"{result['application']}: {health}{', restarted' * result['restarted']}" if result["application"] else "-"
 
 
 def _device(result: Record) -> str:

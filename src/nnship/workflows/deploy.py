@@ -1,8 +1,8 @@
-"""Putting a bundle on one board: check, send what it lacks, verify, smoke, and only then switch."""
+"""Putting a bundle on one board: check, send what it lacks, verify, smoke and health, and only then switch."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,16 +10,18 @@ from nnship import __version__
 from nnship.boards.profile import Profile
 from nnship.devices.device import Device
 from nnship.devices.probe.facts import read_facts
+from nnship.devices.releases import hooks
 from nnship.devices.releases.fit import check_fit, check_place
 from nnship.devices.releases.history import FORMAT, History, Release
 from nnship.devices.releases.shipment import Shipment
-from nnship.errors import CheckError, DeviceError
+from nnship.errors import CheckError, DeviceError, InputError
 from nnship.progress import Progress
 from nnship.workflows.fleet import Fleet, Session
 
 Smoke = Callable[[Profile, Device, str], None]
 _BLOCK = 4096
 _SMOKE_ROOM = 2**20
+_RESTART_DUE = "restart_due"  # so that the next deploy finishes one that was cut off after its switch
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Deployed:
     smoked: bool
     sent: tuple[str, ...] = ()
     pruned: tuple[str, ...] = ()
+    health_checked: bool = False
+    restarted: bool = False
 
 
 def builtin_smoke(board: Profile, device: Device, root: str) -> None:
@@ -39,27 +43,45 @@ def builtin_smoke(board: Profile, device: Device, root: str) -> None:
 
 @contextmanager
 def deployed(
-    session: Session, shipment: Shipment, fleet: Fleet, progress: Progress, smoke: Smoke = builtin_smoke
+    session: Session,
+    shipment: Shipment,
+    fleet: Fleet,
+    progress: Progress,
+    smoke: Smoke = builtin_smoke,
+    drop_application: bool = False,
 ) -> Iterator[Deployed]:
-    """The bundle is live, and the board stays locked, for the length of the block."""
+    """The bundle is live, and the board stays locked, for the length of the block.
+
+    A bundle without an application takes the place of one with it only under `drop_application`.
+    """
     check_fit(session.entry.name, session.facts, shipment)
     check_place(session.entry.name, session.facts)
     with session.store.locked(fleet.lock_wait, progress):
         with progress.step(f"Deploying {shipment.board.name} to {session.entry.name}"):
-            result = _Deploy(session, shipment, progress, smoke).run(fleet.keep)
+            result = _Deploy(session, shipment, progress, smoke).run(fleet.keep, drop_application)
         yield result
 
 
 def rechecked(
     session: Session, release: Release, board: Profile, progress: Progress, smoke: Smoke = builtin_smoke
 ) -> Release:
-    """Runs the smoke test again if the board's system has changed since it last passed."""
+    """Runs the smoke test and the health command again if the board's system has changed since they last passed."""
     if changes := release.changes_since_smoke(session.facts.system):
         progress.note(f"{session.entry.name} has changed since its last smoke test: {'; '.join(changes)}")
         smoke(board, session.device, session.store.path(release))
+        if release.application:
+            hooks.check_health(session.device, session.store.path(release), release.application)
         release = replace(release, record=release.record | {"smoke": _smoke_record(session)})
         session.store.update_record(release)
     return release
+
+
+def restart(session: Session, release: Release) -> bool:
+    """Runs the restart command of the release's application, and tells whether there is one."""
+    if not (release.application and release.application.restart):
+        return False
+    hooks.restart(session.device, session.store.path(release), release.application)
+    return True
 
 
 class _Deploy:
@@ -69,21 +91,38 @@ class _Deploy:
         self._session, self._store, self._name = session, session.store, session.entry.name
         self._shipment, self._progress, self._smoke = shipment, progress, smoke
 
-    def run(self, keep: int) -> Deployed:
+    def run(self, keep: int, drop_application: bool) -> Deployed:
         self._enter("checking")
         history = self._store.history()
         live = history.live
-        if not live or live.record.get("content") != self._shipment.content:
+        if live and live.application and not self._shipment.application and not drop_application:
+            self._keep_application(live, live.application.name)
+        elif not live or live.record.get("content") != self._shipment.content:
             return self._install(history, live.name if live else None, keep)
-        if damage := self._store.damage(live):
+        elif damage := self._store.damage(live):
             self._progress.note(f"{self._name}: the live release is damaged ({', '.join(damage[:3])}); replacing it")
             return self._install(history, live.previous, keep)
         checked = rechecked(self._session, live, self._shipment.board, self._progress, self._smoke)
+        smoked, restarted = checked != live, bool(live.record.get(_RESTART_DUE))
+        if restarted:
+            checked = self._restart(checked, history.named(live.previous))
         self._store.prune(surplus := history.surplus(live, keep))
-        return Deployed(checked, changed=False, smoked=checked != live, pruned=tuple(surplus))
+        return Deployed(checked, False, smoked, (), tuple(surplus), smoked and bool(live.application), restarted)
+
+    def _keep_application(self, live: Release, name: str) -> None:
+        """The live release serves as well as the bundle if it differs only by its application."""
+        if live.record.get("runtime") != self._shipment.runtime or self._store.damage(live):
+            raise InputError(
+                f"{self._name} runs the application {name}, and this bundle would take its place without it",
+                f"run this in the folder of {name}, or use --live or another --prefix; "
+                "`deploy --no-application` removes it",
+            )
+        self._progress.note(f"{self._name} has this bundle already, with the application {name}, which stays")
 
     def _install(self, history: History, previous: str | None, keep: int) -> Deployed:
-        shipment, store = self._shipment, self._store
+        shipment, store, live = self._shipment, self._store, history.live
+        application, restarts = shipment.application, bool(shipment.application and shipment.application.restart)
+        proven = self._earlier_smoke(live)
         record = {
             "schema": FORMAT,
             "nnship": __version__,
@@ -92,7 +131,10 @@ class _Deploy:
             "content": shipment.content,
             "previous": previous,
             "deployed": _now(),
-            "smoke": _smoke_record(self._session),  # it only ever becomes a release by passing
+            "smoke": proven or _smoke_record(self._session),  # it only ever becomes a release by passing
+            "runtime": shipment.runtime,
+            "application": application and asdict(application),
+            _RESTART_DUE: restarts,
         }
         release, reusable = Release(history.next_name(shipment.content), record), store.reusable(shipment, history)
         self._check_space([entry.get("size", 0) for name, entry in shipment.files.items() if name not in reusable])
@@ -100,15 +142,46 @@ class _Deploy:
         staged = store.stage(shipment, release, reusable, compress="gzip" not in self._session.facts.missing_tools)
         self._enter("smoke test")
         try:
-            self._smoke(shipment.board, self._session.device, f"{store.prefix}/{staged.folder}")
+            if not proven:
+                self._smoke(shipment.board, self._session.device, f"{store.prefix}/{staged.folder}")
+            if application:
+                hooks.check_health(self._session.device, f"{store.prefix}/{staged.folder}", application)
         except (CheckError, DeviceError) as error:
             store.discard(staged.folder)
-            stays = f"{history.live.name} stays live" if history.live else "nothing was made live"
+            stays = f"{live.name} stays live" if live else "nothing was made live"
             raise type(error)(f"{error.message}\n  {stays}", error.hint) from None
         self._enter("switching")
         surplus = history.surplus(release, keep)
-        store.switch(release, staged, surplus)
-        return Deployed(release, changed=True, smoked=True, sent=staged.sent, pruned=tuple(surplus))
+        store.switch(release, staged, () if restarts else surplus)
+        if restarts:
+            release = self._restart(release, live)
+            store.prune(surplus)
+        return Deployed(release, True, not proven, staged.sent, tuple(surplus), bool(application), restarts)
+
+    def _earlier_smoke(self, live: Release | None) -> dict[str, Any] | None:
+        """When only the application is new, the same runtime has already passed on this very system."""
+        same = live and self._shipment.application and live.record.get("runtime") == self._shipment.runtime
+        return (
+            live.record["smoke"] if live and same and not live.changes_since_smoke(self._session.facts.system) else None
+        )
+
+    def _restart(self, release: Release, earlier: Release | None) -> Release:
+        """If it fails, `earlier` is live again."""
+        try:
+            restart(self._session, release)
+        except CheckError as error:
+            outcome = f"{release.name} is live, since there is no earlier release"
+            if earlier:
+                self._store.switch(earlier, prune=[release.name])
+                outcome = f"{earlier.name} is live again"
+                try:
+                    restart(self._session, earlier)
+                except CheckError:
+                    outcome += ", but its restart command failed too"
+            raise CheckError(f"{error.message}\n  {outcome}", error.hint) from None
+        release = replace(release, record=release.record | {_RESTART_DUE: False})
+        self._store.update_record(release)
+        return release
 
     def _check_space(self, sizes: list[int]) -> None:
         needed = sum(sizes) + _BLOCK * len(self._shipment.files) + _SMOKE_ROOM

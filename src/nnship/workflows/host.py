@@ -25,7 +25,7 @@ from nnship.workflows.build import bundle_folder
 
 _DISK_GB = 4
 # Only these are ever removed, in case NNSHIP_CACHE names a folder that holds other things.
-_QUICK_TO_REMAKE = ("bundles", "builds", "conan", "logs", "tmp")
+_QUICK_TO_REMAKE = ("applications", "bundles", "builds", "conan", "logs", "tmp")
 _SLOW_TO_REMAKE = ("objects", "sources", "toolchains", "emulator", debian_programs.CACHE)
 
 

@@ -1,4 +1,4 @@
-"""nnship.yaml: a team's boards, models and settings. Flags win over it."""
+"""nnship.yaml: a team's boards, models, application and settings. Flags win over it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,14 +7,13 @@ from typing import Any
 from voluptuous import Invalid
 
 from nnship.boards.profile import backend_name
+from nnship.build.application import settings
+from nnship.build.application.settings import Application
 from nnship.config import catalog, document, schema
 from nnship.inference.route_names import ROUTES
 
 NAMES = ("nnship.yaml", "nnship.yml")
-
-
-def _path(value: Any) -> Path:
-    return Path(schema.text(value).replace("\\", "/")).expanduser()
+_HINT = "correct the project file; docs/models.md and docs/application.md list every setting"
 
 
 def _backends(value: Any) -> tuple[str, ...]:
@@ -48,11 +47,11 @@ JUDGING: dict[str, schema.Validator] = {
     "count": schema.integer(2, 10_000),
 }
 MODEL: dict[str, schema.Validator] = {
-    "path": _path,
+    "path": settings.path,
     "input": _files,
     "expected": _files,
-    "labels": _path,
-    "truth": _path,
+    "labels": settings.path,
+    "truth": settings.path,
     **JUDGING,
 }
 SETTINGS: dict[str, schema.Validator] = {
@@ -70,6 +69,7 @@ _FIELDS: dict[str, schema.Validator] = {
     "schema": schema.format_version(1),
     "boards": _texts,
     "devices": _texts,
+    "application": settings.RECORD,
     "models": schema.listing(lambda value: _model(value if isinstance(value, dict) else {"path": value})),
     **JUDGING,
     **SETTINGS,
@@ -96,6 +96,15 @@ class Project:
 
         return [anchored(entry) | {"folder": self.folder} for entry in self.values.get("models", ())]
 
+    @property
+    def application(self) -> Application | None:
+        """Unless it lists its own models, it ships the project's, with their labels."""
+        if "application" not in self.values:
+            return None
+        models = [entry[key] for entry in self.values.get("models", ()) for key in ("path", "labels") if key in entry]
+        defaults = {"name": settings.name_after(self.folder), "models": tuple(models)}
+        return Application(self.folder, **defaults | self.values["application"])
+
     def pick(self, table: dict[str, schema.Validator]) -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if name in table}
 
@@ -107,7 +116,7 @@ def load_project(start: Path | None = None) -> Project:
         if path := next((folder / name for name in NAMES if (folder / name).exists()), None):
             file = document.read(path)
             values = schema.validate(file, _FIELDS, required=["schema"])
-            document.refuse_problems([file], "correct the project file; docs/models.md lists every setting")
+            document.refuse_problems([file], _HINT)
             return Project(folder, values)
         if (folder / ".git").exists():
             break

@@ -5,19 +5,22 @@ from contextlib import ExitStack
 from pathlib import Path
 from shlex import quote
 
+from nnship.devices.releases import hooks
 from nnship.devices.releases.extras import ENVIRONMENT
 from nnship.devices.releases.history import History, Release
 from nnship.devices.releases.shipment import opened
 from nnship.devices.remote import Sink
-from nnship.errors import DeviceError, InputError
+from nnship.errors import CheckError, DeviceError, InputError
 from nnship.progress import SILENT, Progress
-from nnship.workflows.deploy import deployed
+from nnship.workflows.deploy import deployed, restart
 from nnship.workflows.fleet import Record, Session, on_each_device
 from nnship.workflows.shipments import Shipments
 from nnship.workflows.targets import Where, live_release
 
 
-def deploy(where: Where, bundle: Path | None = None, progress: Progress = SILENT) -> list[Record]:
+def deploy(
+    where: Where, bundle: Path | None = None, progress: Progress = SILENT, drop_application: bool = False
+) -> list[Record]:
     """`bundle` is one that was built elsewhere; without it, what is missing is built."""
     entries, shipments = where.real_devices("deploy"), Shipments(where.boards, where.build, progress)
     with ExitStack() as stack:
@@ -26,8 +29,10 @@ def deploy(where: Where, bundle: Path | None = None, progress: Progress = SILENT
             shipments.prepare(entries)
 
         def work(session: Session) -> list[Record]:
-            with deployed(session, given or shipments.for_session(session), where.fleet, progress) as result:
+            shipment = given or shipments.for_session(session)
+            with deployed(session, shipment, where.fleet, progress, drop_application=drop_application) as result:
                 outcome = {"changed": result.changed, "smoked": result.smoked, "pruned": list(result.pruned)}
+                outcome |= {"health_checked": result.health_checked, "restarted": result.restarted}
                 sent = {"sent_files": list(result.sent), "sent_bytes": session.device.sent_bytes}
                 return [_identity(session) | _describe(session, result.release) | outcome | sent]
 
@@ -46,14 +51,18 @@ def rollback(where: Where, to: str | None = None, progress: Progress = SILENT) -
                     "choose another with --to, or deploy its bundle again",
                 )
             session.store.switch(target)
+            try:
+                outcome = {"from": live.name, "restarted": restart(session, target)}
+            except CheckError as error:
+                raise CheckError(f"{error.message}\n  {target.name} is live all the same", error.hint) from None
         changes = target.changes_since_smoke(session.facts.system)
-        return [_identity(session) | _describe(session, target) | {"from": live.name, "changes": changes}]
+        return [_identity(session) | _describe(session, target) | outcome | {"changes": changes}]
 
     return on_each_device(where.real_devices("rollback"), where.fleet, work, progress)
 
 
-def status(where: Where, progress: Progress = SILENT) -> list[Record]:
-    """Changes nothing, and takes no lock."""
+def status(where: Where, progress: Progress = SILENT, health: bool = False) -> list[Record]:
+    """Changes nothing, and takes no lock. With `health`, it runs the live application's health command."""
 
     def work(session: Session) -> list[Record]:
         history = session.store.history()
@@ -67,7 +76,7 @@ def status(where: Where, progress: Progress = SILENT) -> list[Record]:
             "locked_by": history.holder,
             "free_bytes": session.facts.free_bytes,
         }
-        return [_identity(session) | record]
+        return [_identity(session) | record | (_health(session, live) if health else {})]
 
     return on_each_device(where.real_devices("status"), where.fleet, work, progress)
 
@@ -94,6 +103,16 @@ def run_command(
     return on_each_device(where.real_devices("run"), where.fleet, work, progress)
 
 
+def _health(session: Session, live: Release | None) -> Record:
+    if not (live and live.application):
+        return {"healthy": False, "health_problem": f"{session.entry.name} has no live application"}
+    try:
+        hooks.check_health(session.device, session.store.path(live), live.application)
+    except CheckError as error:
+        return {"healthy": False, "health_problem": error.message}
+    return {"healthy": True, "health_problem": None}
+
+
 def _rollback_target(device: str, history: History, live: Release, to: str | None) -> Release:
     held = f"it holds {', '.join(release.name for release in history.releases)}"
     if to:
@@ -116,6 +135,7 @@ def _describe(session: Session, release: Release) -> Record:
         "release": release.name,
         "path": session.store.path(release),
         "board": record.get("board", {}).get("name"),
+        "application": release.application and release.application.name,
         "bundle_sha256": record.get("bundle_sha256"),
         "previous": release.previous,
         "deployed": record.get("deployed"),

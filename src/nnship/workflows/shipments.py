@@ -11,7 +11,8 @@ from nnship.devices.releases.shipment import Shipment, shipment_of
 from nnship.errors import DeviceError, NnshipError
 from nnship.plan.plan import make_plan
 from nnship.progress import Progress
-from nnship.workflows.build import BuildOptions, ensure_bundle
+from nnship.workflows.application import ensure_release
+from nnship.workflows.build import BuildOptions
 from nnship.workflows.fleet import Session
 
 
@@ -47,7 +48,7 @@ class Shipments:
             made = next((made for known, made in self._made if known == board), None)
             if made is None:
                 try:
-                    bundle = ensure_bundle(make_plan(board), self._options, self._progress)
+                    bundle = ensure_release(make_plan(board), self._options, self._progress)
                     made = shipment_of(bundle.root, bundle.sha256)
                 except NnshipError as error:
                     made = error

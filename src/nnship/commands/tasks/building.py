@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from nnship.commands import console
+from nnship.commands.device_flags import APPLICATION
 from nnship.commands.flag_sets import ENGINE, PROFILE, VARIANT
 from nnship.commands.frame import Call, Flag, task
 
@@ -13,22 +14,26 @@ from nnship.commands.frame import Call, Flag, task
     PROFILE,
     ENGINE,
     VARIANT,
+    APPLICATION,
     out=Flag("The folder for the bundles. Default: dist.", "dist"),
     jobs=Flag("Compilers to run at once. Default: by cores and memory."),
     sources=Flag("A folder of source archives, tried before any download."),
 )
 def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols: bool, **values: Any) -> None:
     """Compile what is missing, package, audit, and run the built-in model on the emulator."""
-    from nnship.commands import flags
+    from nnship.commands import device_flags, flags
+    from nnship.workflows.application import ApplicationBundle, checked_inputs, ensure_release, with_application
     from nnship.workflows.boards import level_after_build, plan_each
-    from nnship.workflows.build import bundle_folder, ensure_bundle, publish
+    from nnship.workflows.build import bundle_folder, publish
     from nnship.workflows.project import load_project
 
-    options = flags.build_options(values["engine"], values["jobs"], values["sources"])
+    project = load_project()
+    application = device_flags.application(values, project)
+    options = with_application(flags.build_options(values["engine"], values["jobs"], values["sources"]), application)
     folder = flags.writable_folder("out", out)
-    profiles = flags.boards(board, load_project(), values)
+    profiles = flags.boards(board, project, values)
     plans, call.result["skipped"] = plan_each(
-        profiles, flags.wants_all(board, load_project()), call.progress, batch=batch, debug_symbols=debug_symbols
+        profiles, flags.wants_all(board, project), call.progress, batch=batch, debug_symbols=debug_symbols
     )
     records = call.result["bundles"] = []
     if call.dry:
@@ -39,10 +44,13 @@ def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols
             f"with {plan.toolchain.name}; pack, audit and run the bundle for {plan.board.name}; put it in {folder}"
             for plan in plans
         ]
+        if application:
+            checked_inputs(application)
+            steps.append(f"compile what has changed of {application.name}, add it to each bundle, and audit it")
         return call.would(*steps)
     for plan in plans:
-        bundle = publish(ensure_bundle(plan, options, call.progress), folder)
-        built = bundle.built
+        bundle = publish(ensure_release(plan, options, call.progress), folder)
+        built, own = bundle.built, bundle.application if isinstance(bundle, ApplicationBundle) else None
         records.append(
             {
                 "board": bundle.board,
@@ -50,10 +58,11 @@ def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols
                 "sha256": bundle.sha256,
                 "debug_path": bundle.debug_path,
                 "evidence": level_after_build(plan.board),
-                "unchanged": built is None,
+                "unchanged": built is None and (own is None or own.unchanged),
                 "engine": built and built.engine,
                 "compiled": [asdict(each) for each in built.compiled] if built else [],
                 "log": built and built.log,
+                "application": own and asdict(own),
             }
         )
         call.show(_draw_bundle, records[-1])
@@ -69,6 +78,12 @@ def _draw_bundle(record: dict[str, Any]) -> None:
         else "nothing compiled"
     )
     ran = {"emulated": "run under emulation", "hardware": "run on this host"}.get(record["evidence"], "not run")
-    console.say(f"{record['path']}\n  {record['board']}: {how}; audited, and {ran}\n  sha256 {record['sha256']}")
+    console.say(f"{record['path']}\n  {record['board']}: {how}; audited, and {ran}")
+    if own := record["application"]:
+        how = (
+            "unchanged" if own["unchanged"] else f"{own['compiled']} source file{'s' * (own['compiled'] != 1)} compiled"
+        )
+        console.say(f"  {own['name']}: {how}; audited; `deploy` runs its health command")
+    console.say(f"  sha256 {record['sha256']}")
     if record["debug_path"]:
         console.say(str(record["debug_path"]))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from nnship.commands import console, device_views
-from nnship.commands.device_flags import KEEP, LOCKING, REACH
+from nnship.commands.device_flags import APPLICATION, KEEP, LOCKING, REACH
 from nnship.commands.flag_sets import ENGINE, PROFILE
 from nnship.commands.fleet_results import Record, surviving
 from nnship.commands.frame import Call, Flag, task
@@ -34,17 +34,31 @@ def probe(call: Call, save: str | None, **values: Any) -> None:
             call.show(device_views.draw_probe, result)
 
 
-@task(PROFILE, REACH, LOCKING, KEEP, ENGINE, bundle=Flag("A bundle that was built elsewhere. Needs no toolchain."))
+@task(
+    PROFILE,
+    REACH,
+    LOCKING,
+    KEEP,
+    ENGINE,
+    APPLICATION,
+    bundle=Flag("A bundle that was built elsewhere. Needs no toolchain."),
+)
 def deploy(call: Call, bundle: str | None, **values: Any) -> None:
-    """Send a bundle, run its smoke test on the board, and only then make it live."""
+    """Send a bundle, run its smoke test and its application's health command there, and only then make it live."""
     from nnship.workflows import releases
+    from nnship.workflows.application import application_in, checked_inputs
 
     if bundle and values.pop("board"):
         raise InputError("a bundle names its own board", "give --bundle or --board, not both")
     where, path = _where(values, "deploy"), Path(bundle).expanduser() if bundle else None
     if call.dry:
-        return call.would(f"verify {path}" if path else "build what is missing", *_for_each(where, "deploy to"))
-    _report(call, lambda: releases.deploy(where, path, call.progress), device_views.draw_deploys)
+        steps = [f"verify {path}" if path else "build what is missing"]
+        if not path and (application := application_in(where.build)):
+            checked_inputs(application)
+            steps.append(f"compile {application.name}, which goes live only if this passes: {application.health}")
+        return call.would(*steps, *_for_each(where, "deploy to"))
+    drop = not values["application"]
+    _report(call, lambda: releases.deploy(where, path, call.progress, drop), device_views.draw_deploys)
 
 
 @task(REACH, LOCKING, to=Flag("A release's name or number, as `status` lists it. Default: the one live before."))
@@ -58,17 +72,19 @@ def rollback(call: Call, to: str | None, **values: Any) -> None:
     _report(call, lambda: releases.rollback(where, to, call.progress), device_views.draw_rollbacks)
 
 
-@task(REACH)
-def status(call: Call, **values: Any) -> None:
+@task(REACH, health=Flag("Also run the live application's health command.", False))
+def status(call: Call, health: bool, **values: Any) -> None:
     """Tell what each board holds, whether it is whole, and whether the board has changed under it."""
     from nnship.workflows import releases
 
     where = _where(values, "status")
     if call.dry:
-        return call.would(*_for_each(where, "read"))
-    results = _report(call, lambda: releases.status(where, call.progress), device_views.draw_statuses)
+        return call.would(*_for_each(where, "run the health command on" if health else "read"))
+    results = _report(call, lambda: releases.status(where, call.progress, health), device_views.draw_statuses)
     if lines := [f"{each['device']}: {', '.join(each['damaged'][:5])}" for each in results if each["damaged"]]:
         raise CheckError("\n  ".join(["the live release is damaged:", *lines]), "`deploy` sends those files again")
+    if problems := [each["health_problem"] for each in results if each.get("health_problem")]:
+        raise CheckError("\n".join(problems), "`deploy` a release that works, or `rollback`")
 
 
 @task(REACH, LOCKING, timeout=Flag("Seconds after which the command is stopped. Default: 3600.", "3600"))

@@ -4,6 +4,7 @@ import hashlib
 from shlex import quote
 
 from nnship.devices.releases.shipment import OURS, Shipment
+from nnship.plan.components.armnn_tools import PYTHON_FOLDER
 
 ENVIRONMENT = "env.sh"
 RECORD = f"{OURS}/release.json"
@@ -14,21 +15,24 @@ _SUMS = f"{OURS}/SHA256SUMS"
 
 def extras(shipment: Shipment, folder: str) -> dict[str, bytes]:
     """`folder` is where the release will be; a sourced script cannot find that out for itself."""
-    made = {} if ENVIRONMENT in shipment.files else {ENVIRONMENT: _environment(folder)}
+    script = f"# Source this to use the release: . ./{ENVIRONMENT}\n{environment(folder)}"
+    made = {} if ENVIRONMENT in shipment.files else {ENVIRONMENT: script.encode(errors="surrogateescape")}
     sums = {name: entry["sha256"] for name, entry in shipment.files.items() if "sha256" in entry}
     sums |= {name: hashlib.sha256(data).hexdigest() for name, data in made.items()}
     listing = "".join(f"{sha256}  ./{name}\n" for name, sha256 in sums.items())
     return made | {_SUMS: listing.encode(), VERIFY: _verifier(shipment, len(sums)).encode()}
 
 
-def _environment(folder: str) -> bytes:
+def environment(folder: str) -> str:
+    """Shell code that makes the release in `folder` the one in use."""
+    python = f"$NNSHIP_RELEASE/{PYTHON_FOLDER}"
     lines = [
-        "# Source this to use the release: . ./env.sh",
         f"export NNSHIP_RELEASE={quote(folder)}",
         'export PATH="$NNSHIP_RELEASE/bin:$PATH"',
         'export LD_LIBRARY_PATH="$NNSHIP_RELEASE/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"',
+        f'[ ! -d "{python}" ] || export PYTHONPATH="{python}${{PYTHONPATH:+:$PYTHONPATH}}"',
     ]
-    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _verifier(shipment: Shipment, count: int) -> str:

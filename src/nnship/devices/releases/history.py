@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from nnship.bundle.application import Shipped
+
 FORMAT = 1
 NAME = re.compile(r"(\d{1,9})-[0-9a-f]{12}")
 
@@ -21,6 +23,10 @@ class Release:
     def previous(self) -> str | None:
         """What was live when it was deployed."""
         return self.record.get("previous")
+
+    @property
+    def application(self) -> Shipped | None:
+        return Shipped.within(self.record)
 
     def changes_since_smoke(self, system: dict[str, str]) -> list[str]:
         then = self.record.get("smoke", {}).get("system", {})

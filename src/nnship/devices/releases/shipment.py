@@ -13,8 +13,9 @@ from voluptuous import Invalid
 from nnship import archives
 from nnship.boards.profile import FIELDS, Profile
 from nnship.bundle import manifest
+from nnship.bundle.application import Shipped, runtime_of
 from nnship.errors import CheckError, InputError
-from nnship.files import sha256_file
+from nnship.files import digest, sha256_file
 from nnship.text import printable
 
 OURS = ".nnship"  # the folder of a release, and of the prefix, that is nnship's own
@@ -28,13 +29,21 @@ class Shipment:
     content: str  # the SHA-256 of the manifest, and so of every file
     board: Profile
     files: dict[str, dict[str, Any]]  # as in the manifest, with the manifest itself
+    runtime: str = ""  # a digest of the profile and of every file but the application's
+    application: Shipped | None = None
+
+    @property
+    def provided(self) -> tuple[str, ...]:
+        """The libraries that the board is said to have."""
+        return self.application.provided if self.application else ()
 
 
 def shipment_of(root: Path, sha256: str) -> Shipment:
     listed = manifest.read(root)
     content = sha256_file(root / manifest.NAME)
     itself = {"sha256": content, "size": (root / manifest.NAME).stat().st_size, "executable": False}
-    return Shipment(root, sha256, content, board_from(listed["board"]), listed["files"] | {manifest.NAME: itself})
+    files, application = listed["files"] | {manifest.NAME: itself}, Shipped.within(listed)
+    return Shipment(root, sha256, content, board_from(listed["board"]), files, digest(runtime_of(listed)), application)
 
 
 def board_from(described: dict[str, Any]) -> Profile:
@@ -66,13 +75,14 @@ def opened(archive: Path) -> Iterator[Shipment]:
         if root is None or root.is_symlink() or (root / manifest.NAME).is_symlink():
             raise InputError(f"{archive} is not a bundle: it has no manifest.json of nnship's", _HINT)
         shipment = shipment_of(root, sha256_file(archive))
-        problems = [f"{name}: {how}" for name, how in (*manifest.differences(root), *_unsafe(shipment))]
-        if problems := problems or [f"{each.file}: {each.message}" for each in audit(root, shipment.board).findings]:
+        problems = [f"{name}: {how}" for name, how in (*manifest.differences(root), *unsafe_files(shipment))]
+        findings = () if problems else audit(root, shipment.board, shipment.provided).findings
+        if problems := problems or [f"{each.file}: {each.message}" for each in findings]:
             raise CheckError("\n  ".join([f"{archive} is not fit to deploy:", *problems[:20]]), _HINT)
         yield shipment
 
 
-def _unsafe(shipment: Shipment) -> Iterator[tuple[str, str]]:
+def unsafe_files(shipment: Shipment) -> Iterator[tuple[str, str]]:
     for name in shipment.files:
         path = shipment.root / name
         if printable(name) != name or "\\" in name or name.split("/")[0] == OURS:

@@ -146,7 +146,7 @@ class Store:
     def update_record(self, release: Release) -> None:
         text, new = quote(_line(release.record).decode()), f"{_WORK}/record"
         steps = [f"printf %s {text} >{new}", _SYNC, f"mv -f {new} releases/{release.name}/{RECORD}"]
-        self._change(steps, "record the smoke test")
+        self._change(steps, "update the release's record")
 
     def _change(self, steps: Sequence[str], doing: str) -> None:
         assert self._fence, "the store is not locked"

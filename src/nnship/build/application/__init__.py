@@ -1,0 +1,1 @@
+"""The user's own CMake project, cross-compiled against a bundle."""

@@ -1,0 +1,43 @@
+"""An application's own commands, run on the board inside a release: its health check and its restart."""
+
+from shlex import quote
+
+from nnship.bundle.application import Shipped
+from nnship.devices.device import describe_signal
+from nnship.devices.releases.extras import environment
+from nnship.devices.remote import RemoteDevice
+from nnship.errors import CheckError
+from nnship.text import printable
+
+_BYTES_KEPT = 4000
+_LINES_SHOWN = 12
+
+
+def check_health(device: RemoteDevice, folder: str, application: Shipped) -> None:
+    _run(device, folder, application, "health", application.health)
+
+
+def restart(device: RemoteDevice, folder: str, application: Shipped) -> None:
+    _run(device, folder, application, "restart", application.restart)
+
+
+def _run(device: RemoteDevice, folder: str, application: Shipped, setting: str, command: str) -> None:
+    """`folder` may be a release that is not yet in its place, so its env.sh is of no use."""
+    tail = bytearray()
+
+    def keep(data: bytes) -> None:
+        tail[:] = (tail + data)[-_BYTES_KEPT:]
+
+    enter = f'cd {quote(folder)} || exit\n{environment(folder)}exec sh -ec "$1" 2>&1'
+    code = device.stream(["sh", "-c", enter, "sh", command], application.timeout, keep, keep)
+    if code == 0:
+        return
+    hint = f"mend {application.name}, or `application.{setting}` in nnship.yaml"
+    if code is None:
+        cause = f"it had not finished after {application.timeout} s"
+        hint = "raise `application.timeout`; a program that it leaves running must send its output elsewhere"
+    else:
+        cause = f"it died of {describe_signal(code - 128)}" if 128 < code < 192 else f"exit code {code}"
+    printed = [f"| {printable(line.expandtabs())}" for line in tail.decode(errors="replace").splitlines()]
+    heading = f"the {setting} command of {application.name} failed on {device.name}: {cause}"
+    raise CheckError("\n  ".join([heading, *printed[-_LINES_SHOWN:]]), hint)

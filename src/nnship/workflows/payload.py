@@ -1,0 +1,87 @@
+"""The files that an application adds to its bundle."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from nnship.audit.elf import Damaged, read_elf
+from nnship.audit.policy import SYSTEM_LIBRARIES
+from nnship.build.application.libraries import LICENSES, library_folders
+from nnship.build.application.settings import BUILTIN, Application
+from nnship.bundle.application import Payload
+from nnship.errors import InputError
+from nnship.files import files_below
+
+MOST_FILES = 20_000
+_LFS_POINTER = b"version https://git-lfs"
+
+
+def data_files(application: Application) -> Payload:
+    """Models go in models/ under their own names, and other files keep their paths."""
+    found: dict[str, Path | bytes] = {}
+    places = [(f"models/{path.name}", path, "models") for path in application.models if path != Path(BUILTIN)]
+    for place, path, setting in [*places, *((str(path), path, "files") for path in application.files)]:
+        for name, file in _files_of(application.folder / path, place, f"`application.{setting}`"):
+            if found.setdefault(name, file) != file:
+                raise InputError(
+                    f"{found[name]!s} and {file} would both be {name} in the release", "rename one of them"
+                )
+    if Path(BUILTIN) in application.models:
+        from nnship.inference.builtin import builtin_models
+
+        found = {f"models/{model.name}.tflite": model.data for model in builtin_models()} | found
+    return found
+
+
+def joined(name: str, *parts: Payload) -> Payload:
+    found: dict[str, Path | bytes] = {}
+    for part in parts:
+        if twice := sorted(found.keys() & part.keys()):
+            raise InputError(f"{name} brings {twice[0]} twice", "ship it by install() or by nnship.yaml, not by both")
+        found |= part
+    return found
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    return {str(path.relative_to(folder)): path for path in files_below(folder)}
+
+
+def debian_files(installed: Path, packages: Path, present: Collection[str]) -> Payload:
+    """The libraries from Debian's packages that the installed files load, and those packages' licences."""
+    found = {f"licenses/debian/{name}": path for name, path in files_in(packages / LICENSES).items()}
+    pending, folders = files_below(installed), library_folders(packages)
+    known = {*SYSTEM_LIBRARIES, *present, *(path.name for path in pending)}
+    while pending:
+        for name in set(_needed(pending.pop())) - known:
+            known.add(name)
+            if library := next((folder / name for folder in folders if (folder / name).is_file()), None):
+                found[f"lib/{name}"] = library.resolve()
+                pending.append(library)
+    return found
+
+
+def _needed(path: Path) -> tuple[str, ...]:
+    try:
+        elf = read_elf(path) if path.is_file() else None
+    except Damaged:  # the audit will say so
+        return ()
+    return elf.needed if elf else ()
+
+
+def _files_of(path: Path, place: str, setting: str) -> Iterator[tuple[str, Path]]:
+    """Links are followed, since their targets are not on the board."""
+    files = [] if path.is_dir() else [path]
+    for parent, folders, names in os.walk(path, followlinks=True):
+        folders[:] = [name for name in folders if name != ".git"]
+        files += [Path(parent, name) for name in names]
+        if len(files) > MOST_FILES:
+            raise InputError(f"{setting}: {path} holds over {MOST_FILES:,} files", "name only what the board needs")
+    if not files:
+        raise InputError(f"{setting}: {path} is empty", "put the files there, or take it out of nnship.yaml")
+    for file in files:
+        if not file.is_file():
+            raise InputError(f"{setting}: there is no file {file}", "put it there, or correct nnship.yaml")
+        with file.open("rb") as opened:
+            if opened.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise InputError(f"{file} is a Git LFS pointer, not the file itself", "run `git lfs pull`")
+        yield str(place / file.relative_to(path)), file.resolve()

@@ -1,0 +1,187 @@
+"""The serializer, ExecuteNetwork and PyArmNN."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.applications import write_project
+from support.cli import public_file
+
+from nnship import paths
+from nnship.audit.audit import audit
+from nnship.devices.device import Outcome
+from nnship.errors import InputError
+from nnship.inference import seeded
+from nnship.inference.builtin import builtin_models
+from nnship.inference.model import load_model
+from nnship.inference.parser_route import ParserRoute
+from nnship.inference.result import Settings
+from nnship.inference.route import Job
+from nnship.plan.components import armnn_tools
+from nnship.plan.plan import make_plan
+from nnship.workflows.build import ensure_bundle
+from nnship.workflows.smoke_runs import execute_network, pyarmnn
+from nnship.workflows.smoke_runs.same_answer import SECONDS, compare_with_runner
+from nnship.workflows.smoke_runs.serializer import convert
+
+ALL = ("serializer", "execute-network", "pyarmnn")
+
+
+def packages(board):
+    return {package.name: package for package in make_plan(board).packages}
+
+
+def test_they_are_built_only_on_request_and_leave_the_rest_alone(rpi4):
+    plain, more = packages(rpi4), packages(rpi4.adjusted(ALL))
+    added = [name for name in more if name not in plain]
+    assert sorted(added) == sorted(ALL) and added[0] == "serializer"
+    assert all(more[name] == package for name, package in plain.items())
+    assert "serializer" not in packages(rpi4.adjusted(["execute-network", "pyarmnn"]))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"python": ""}, "does not say which"), ({"python": "3.5"}, "3.6 or later"), ({"abi": "armhf"}, "needs numpy")],
+)
+def test_a_board_that_cannot_have_pyarmnn_is_refused(rpi4, change, cause):
+    assert armnn_tools.offered(replace(rpi4, **change))
+    with pytest.raises(InputError, match=cause):
+        armnn_tools.offered(rpi4.adjusted(["pyarmnn"], **change))
+
+
+@pytest.mark.parametrize(("name", "cause"), [("pyarmnn", "gone from Arm NN 25.02"), ("serializer", "no pinned source")])
+def test_a_release_that_lacks_one_is_refused(rpi4, monkeypatch, name, cause):
+    monkeypatch.setattr(armnn_tools, "choose_release", lambda *_: {"armnn": "26.01"})
+    with pytest.raises(InputError, match=cause):
+        armnn_tools.offered(rpi4.adjusted([name]))
+
+
+@pytest.mark.parametrize(
+    ("answer", "code", "cause"),
+    [(bytes(40), 0, "away"), (bytes(4), 0, "1 values, not 10"), (None, 0, "no output"), (None, 132, "illegal instr")],
+)
+def test_the_smoke_run_sees_a_wrong_answer(rpi4, emulator, bundle, answer, code, cause):
+    def run(trials):
+        if answer:
+            for trial in trials:
+                Path(trial.output).write_bytes(answer)
+        return [Outcome(code, "", "")]
+
+    assert cause in compare_with_runner("it", rpi4, emulator, str(bundle.root), run)[1]
+
+
+@pytest.fixture(scope="module")
+def equipped(rpi4, bundle):
+    """Building it runs each component's smoke run."""
+    return ensure_bundle(make_plan(rpi4.adjusted(ALL))).root
+
+
+@pytest.mark.full
+def test_all_three_give_the_runners_answer_on_mobilenet(rpi4, emulator, equipped, tmp_path):
+    path = shutil.copy(public_file("models", "mobilenet_v1_0.25_128_quant.tflite"), tmp_path)
+    model = load_model(Path(path))
+    (case,) = seeded.candidates(model, 0, 1, first=1)
+    (run,) = ParserRoute(emulator, str(equipped)).run([Job(model, [case])], Settings(rpi4.backends))
+    right = run.outputs[0][0].ravel()
+    assert len(set(right)) > 2
+    case[0].tofile(tmp_path / "in.bin")
+    case[0].tofile(tmp_path / "in.txt", sep=" ")
+
+    def through(*argv):
+        outcome = emulator.run([str(word) for word in argv], SECONDS)
+        assert outcome.code == 0, outcome
+
+    through(equipped / armnn_tools.SERIALIZE, "convert", path, tmp_path / "m.armnn")
+    through(
+        equipped / armnn_tools.SERIALIZE, "run", tmp_path / "m.armnn", "CpuAcc", tmp_path / "in.bin", tmp_path / "a"
+    )
+    through(
+        equipped / armnn_tools.EXECUTE_NETWORK,
+        "-c",
+        "CpuAcc",
+        "-m",
+        path,
+        "-d",
+        tmp_path / "in.txt",
+        "-w",
+        tmp_path / "b",
+    )
+    python, folders = pyarmnn.python_with_numpy(rpi4, emulator)
+    files = ["CpuAcc", path, str(tmp_path / "in.bin"), str(tmp_path / "c")]
+    through(
+        *python.command(str(paths.DATA / "native/pyarmnn/infer.py"), files, [str(equipped / "lib/python"), *folders])
+    )
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "c").read_bytes() == right.tobytes()
+    assert np.array_equal(np.array((tmp_path / "b").read_text().rpartition(":")[2].split(), int), right)
+
+
+@pytest.mark.full
+def test_execute_network_reads_serialized_models(rpi4, emulator, equipped):
+    def run(trials):
+        converted = convert(emulator, str(equipped), trials)
+        serialized = [replace(trial, model=f"{trial.model}.armnn") for trial in trials]
+        return converted + execute_network.execute(rpi4, emulator, str(equipped), serialized)
+
+    assert compare_with_runner("it", rpi4, emulator, str(equipped), run, ".txt") == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("python", ["3.11", "3.13"])
+def test_pip_installs_the_wheel_and_it_needs_nothing_of_the_bundle(rpi4, emulator, equipped, tmp_path, python):
+    (wheel,) = equipped.glob("share/wheels/pyarmnn-*.whl")
+    assert audit(wheel, rpi4).findings == ()
+    target = ("--platform", "linux_aarch64", "--python-version", python, "--target", tmp_path / "site")
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-index", "--no-deps", *target, wheel], check=True
+    )
+    board = replace(rpi4, python=python)
+    assert pyarmnn.smoke_run(board, emulator, str(equipped), str(tmp_path / "site")) == []
+
+
+_BEYOND_THE_STABLE_ABI = """
+import sys, numpy as np, pyarmnn as ann
+shape = ann.TensorShape((2, 3))
+tensor = ann.ConstTensor(ann.TensorInfo(shape, ann.DataType_Float32, 0.0, 0, True), np.ones(6, np.float32))
+padding = ann.PadDescriptor()
+padding.m_PadList = [(1, 2), (3, 4)]
+slicing = ann.SliceDescriptor([1, 2], (3, 4))
+print(tensor.GetNumBytes(), padding.m_PadList, slicing.m_Begin, ann.PermutationVector((1, 0))[0])
+try:
+    slicing.m_Size = [1, "two"]
+except TypeError as error:
+    print(error)
+parser = ann.IDeserializer()
+parser.CreateNetworkFromBinary(sys.argv[1])
+print(parser.GetNetworkInputBindingInfo(0, "image")[1].GetNumElements())
+"""
+
+
+@pytest.mark.full
+def test_pyarmnn_converts_values_and_reads_serialized_models(rpi4, emulator, equipped, tmp_path):
+    (tmp_path / "m").write_bytes(builtin_models()[0].data)
+    (tmp_path / "use.py").write_text(_BEYOND_THE_STABLE_ABI)
+    emulator.run([str(equipped / armnn_tools.SERIALIZE), "convert", f"{tmp_path}/m", f"{tmp_path}/s"], SECONDS)
+    python, folders = pyarmnn.python_with_numpy(rpi4, emulator)
+    outcome = python.run(f"{tmp_path}/use.py", [f"{tmp_path}/s"], [str(equipped / "lib/python"), *folders], SECONDS)
+    assert outcome.code == 0, outcome
+    values, refusal, size = outcome.stdout.splitlines()[-3:]
+    assert (values, size) == ("24 [(1, 2), (3, 4)] [1, 2] 1", "768")
+    assert "'two' of type 'str'" in refusal
+
+
+@pytest.mark.full
+def test_an_application_links_the_serializer(nnship, emulator, equipped, tmp_path):
+    finding = "enable_language(CXX)\nfind_package(ArmnnSerializer REQUIRED)\nadd_executable(save save.cpp)\n"
+    write_project(tmp_path, f"{finding}target_link_libraries(save Armnn::Serializer)\ninstall(TARGETS save)\n")
+    (tmp_path / "save.cpp").write_text(
+        "#include <armnnSerializer/ISerializer.hpp>\n"
+        "int main() { return armnnSerializer::ISerializer::Create() ? 7 : 1; }"
+    )
+    assert "ArmnnSerializer" in nnship("build", code=3).err
+    archive = nnship("build", "--json", "--with", ",".join(ALL)).json["bundles"][0]["path"]
+    shutil.unpack_archive(archive, tmp_path)
+    assert emulator.run([f"{tmp_path}/nnship-rpi4-hello/bin/save"], SECONDS).code == 7
