@@ -36,7 +36,7 @@ class ExecuteNetwork(Recipe):
         # The time goes in Arm NN, so this code is not worth a long compile.
         driver.compiler_flags = (*driver.compiler_flags, "-O1")
         objects = driver.compile(units, root)
-        options = ("-larmnn", "-pthread", "-Wl,-rpath,$ORIGIN/../lib")
+        options = ("-larmnn", "-pthread", "-ldl", "-Wl,-rpath,$ORIGIN/../lib")
         driver.link([[compiler, *objects, "-o", "ExecuteNetwork", *libraries, *options]], root, objects)
         self.install(root / "ExecuteNetwork", "bin/ExecuteNetwork")
         self.install(root / _SOURCE / "third-party/cxxopts/LICENSE", "licenses/armnn/cxxopts/LICENSE")

@@ -58,7 +58,7 @@ class PyArmNN(Recipe):
         # Python's own symbols come from the interpreter.
         driver.linker_flags = [flag for flag in driver.linker_flags if flag != "-Wl,--no-undefined"]
         options = [f"-Linputs/{name}/lib" for name in packages]
-        options += ["-larmnn", f"-Wl,-rpath,$ORIGIN/../../{_CARRIED}:$ORIGIN/../../.."]
+        options += ["-larmnn", "-pthread", f"-Wl,-rpath,$ORIGIN/../../{_CARRIED}:$ORIGIN/../../.."]
         links = [
             [compiler, "-shared", f"{name}.o", "-o", f"generated/_py{name}.abi3.so", f"-l{library}", *options]
             for name, (_, library) in interfaces.items()

@@ -8,6 +8,7 @@ from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import Unit
 from nnship.build.native import OWN_CXX, units_below
 from nnship.build.recipe import Recipe
+from nnship.plan.components.armnn_tools import FLATC
 
 _SOURCE = "inputs/armnn-serializer"
 _FILES = (
@@ -36,9 +37,7 @@ class Serializer(Recipe):
 
     def compile(self, driver: Driver) -> None:
         root, compiler = driver.root, driver.engine.toolchain.tool("g++")
-        # The generated header asserts that flatc and the FlatBuffers headers have one version.
-        pin = f"flatbuffers-compiler={self.nnship('versions')['flatbuffers']}*"
-        flatc = tools.generator(driver, "trixie", pin, "flatc")
+        flatc = tools.generator(driver, "trixie", f"flatbuffers-compiler={FLATC}*", "flatc")
         driver.run([*flatc, "--cpp", "-o", "generated", f"{_SOURCE}/src/armnnSerializer/ArmnnSchema.fbs"])
 
         includes = [word for folder in _INCLUDED for word in ("-isystem", folder)]
@@ -51,7 +50,7 @@ class Serializer(Recipe):
         version = next((root / "inputs/armnn/lib").glob("libarmnn.so.*.*")).name.removeprefix("libarmnn.so.")
         library, soname = f"libarmnnSerializer.so.{version}", f"libarmnnSerializer.so.{version.partition('.')[0]}"
         of_library, of_tool = ([each for each in objects if each.startswith(top)] for top in ("objects/", "tool/"))
-        armnn = ("-Linputs/armnn/lib", "-larmnn")
+        armnn = ("-Linputs/armnn/lib", "-larmnn", "-pthread", "-ldl")
         shared = ("-shared", f"-Wl,-soname,{soname}", "-Wl,-rpath,$ORIGIN", "inputs/flatbuffers/lib/libflatbuffers.a")
         libraries = (library, "-larmnnTfLiteParser", *armnn, "-Wl,-rpath,$ORIGIN/../lib")
         links = [

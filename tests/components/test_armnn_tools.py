@@ -44,25 +44,27 @@ def test_they_are_built_only_on_request_and_leave_the_rest_alone(rpi4):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
-    [({"python": ""}, "does not say which"), ({"python": "3.5"}, "3.6 or later"), ({"abi": "armhf"}, "needs numpy")],
+    ("name", "change", "cause"),
+    [
+        ("pyarmnn", {"python": ""}, "does not say which"),
+        ("pyarmnn", {"python": "3.5"}, "3.6 or later"),
+        ("pyarmnn", {"abi": "armhf"}, "needs numpy"),
+        ("pyarmnn", {"glibc": "2.27"}, "numpy loads the board's older one"),
+        ("pyarmnn", {"armnn": "25.02"}, "gone from Arm NN 25.02"),
+        ("serializer", {"compute_library": "23.08"}, "needs flatc 2.0.6"),
+        ("execute-network", {"armnn": "24.08"}, "known only for armnn 23.08"),
+    ],
 )
-def test_a_board_that_cannot_have_pyarmnn_is_refused(rpi4, change, cause):
-    assert armnn_tools.offered(replace(rpi4, **change))
+def test_what_cannot_work_is_refused_in_planning(rpi4, name, change, cause):
+    assert name not in packages(replace(rpi4, **change))
     with pytest.raises(InputError, match=cause):
-        armnn_tools.offered(rpi4.adjusted(["pyarmnn"], **change))
-
-
-@pytest.mark.parametrize(("name", "cause"), [("pyarmnn", "gone from Arm NN 25.02"), ("serializer", "no pinned source")])
-def test_a_release_that_lacks_one_is_refused(rpi4, monkeypatch, name, cause):
-    monkeypatch.setattr(armnn_tools, "choose_release", lambda *_: {"armnn": "26.01"})
-    with pytest.raises(InputError, match=cause):
-        armnn_tools.offered(rpi4.adjusted([name]))
+        make_plan(rpi4.adjusted([name], **change))
 
 
 @pytest.mark.parametrize(
     ("answer", "code", "cause"),
     [(bytes(40), 0, "away"), (bytes(4), 0, "1 values, not 10"), (None, 0, "no output"), (None, 132, "illegal instr")],
+    ids=["wrong", "short", "absent", "crash"],
 )
 def test_the_smoke_run_sees_a_wrong_answer(rpi4, emulator, bundle, answer, code, cause):
     def run(trials):
@@ -140,6 +142,17 @@ def test_pip_installs_the_wheel_and_it_needs_nothing_of_the_bundle(rpi4, emulato
     )
     board = replace(rpi4, python=python)
     assert pyarmnn.smoke_run(board, emulator, str(equipped), str(tmp_path / "site")) == []
+
+
+@pytest.mark.full
+def test_an_older_python_loads_it_too(rpi4, emulator, equipped, monkeypatch):
+    """3.9 lacks much that 3.11's headers offer. It gets the newer C library, which this bundle needs."""
+    (old, numpy), (new, _) = (pyarmnn.python_with_numpy(replace(rpi4, python=it), emulator) for it in ("3.9", "3.11"))
+    loader, option, folders = new.start[:3]
+    mixed = replace(old, start=(loader, option, f"{folders}:{old.start[2]}", *old.start[3:]))
+    assert emulator.run([*mixed.start, "-V"], SECONDS).stdout.startswith("Python 3.9")
+    monkeypatch.setattr(pyarmnn, "python_with_numpy", lambda *_: (mixed, numpy))
+    assert pyarmnn.smoke_run(rpi4, emulator, str(equipped)) == []
 
 
 _BEYOND_THE_STABLE_ABI = """

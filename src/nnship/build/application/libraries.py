@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nnship import archives, paths
+from nnship.boards.profile import ANDROID
 from nnship.debian import debs
 from nnship.engines.packages import downloaded
 from nnship.errors import BuildError, InputError
@@ -20,6 +21,8 @@ _KEPT = ("lib/", "usr/lib/", "usr/include/", "usr/share/")
 
 def unpacked_packages(names: Sequence[str], toolchain: Toolchain, progress: Progress) -> Path:
     """With all that they depend on. Each package's copyright file is in licenses/."""
+    if toolchain.abi == ANDROID:
+        raise InputError("Debian's packages cannot serve an Android build", "take `application.packages` out")
     root = paths.cache("toolchains", f"packages-{digest([toolchain.suite, toolchain.abi, sorted(names)])}")
 
     def fill(folder: Path) -> None:

@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
-from nnship import paths, versions
+from nnship import versions
 from nnship.boards.profile import Profile
-from nnship.config import document
 from nnship.errors import InputError
 from nnship.plan.components.component import Component
 from nnship.plan.releases import choose_release
+from nnship.plan.toolchains import choose_toolchain
 from nnship.plan.wheels import require_python
 
 SERIALIZE = "bin/nnship-serialize"
 EXECUTE_NETWORK = "bin/ExecuteNetwork"
 PYTHON_FOLDER = "lib/python"
 OLDEST_PYTHON = "3.6"
+FLATC = "23.5.26"  # Debian 13's. The header that it writes asserts that FlatBuffers has the same version.
 _FIRST_WITHOUT_PYARMNN = "25.02"
+_DEFAULT_OR_NOTHING = "use the default release, or leave the component out"
 
 _SERIALIZER = Component(
     "serializer",
@@ -30,38 +32,41 @@ _READERS = (
 def offered(board: Profile) -> list[Component]:
     # They read each model format whose parser the bundle has.
     parsers = tuple(name for name in (_SERIALIZER.name,) if name in board.components)
-    components = [_SERIALIZER, *(replace(reader, needs=parsers) for reader in _READERS)]
-    for component in components:
-        if component.name in board.components:
-            _check_release(board, component)
+    if _SERIALIZER.name in board.components:
+        _check_serializer(board)
     if "pyarmnn" in board.components:
-        _check_python(board)
-    return components
+        _check_pyarmnn(board)
+    return [_SERIALIZER, *(replace(reader, needs=parsers) for reader in _READERS)]
 
 
-def _check_release(board: Profile, component: Component) -> None:
+def _check_serializer(board: Profile) -> None:
+    if (wanted := choose_release(board.armnn, board.compute_library)["flatbuffers"]) != FLATC:
+        raise InputError(
+            f"{board.name}: the serializer needs flatc {wanted}, as that release's FlatBuffers is, "
+            f"and nnship has only {FLATC}",
+            _DEFAULT_OR_NOTHING,
+        )
+
+
+def _check_pyarmnn(board: Profile) -> None:
     armnn = choose_release(board.armnn, board.compute_library)["armnn"]
-    pinned = document.read(paths.DATA / "recipes" / "sources" / f"{component.sources[0]}.yaml").data["pins"]
-    if component.name == "pyarmnn" and versions.at_most(_FIRST_WITHOUT_PYARMNN, armnn):
+    if versions.at_most(_FIRST_WITHOUT_PYARMNN, armnn):
         raise InputError(
             f"{board.name}: PyArmNN is gone from Arm NN {_FIRST_WITHOUT_PYARMNN} on, and the profile has {armnn}",
-            f"use the component delegate from Python, or set `armnn: {next(iter(pinned))}`",
-        )
-    if armnn not in pinned:
-        raise InputError(
-            f"{board.name}: the component {component.name} has no pinned source for Arm NN {armnn}",
-            f"set `armnn: {next(iter(pinned))}`, or leave the component out",
-        )
-
-
-def _check_python(board: Profile) -> None:
-    if not versions.at_most(OLDEST_PYTHON, require_python(board, "PyArmNN")):
-        raise InputError(
-            f"{board.name}: PyArmNN needs Python {OLDEST_PYTHON} or later, and the profile has {board.python}",
-            "use a newer OS image, or leave the component out",
+            f"use the component delegate from Python; or {_DEFAULT_OR_NOTHING}",
         )
     if board.abi not in ("arm64", "amd64"):
         raise InputError(
             f"{board.name}: PyArmNN's smoke run needs numpy, which has no wheel for {board.abi}",
-            "use a 64-bit OS image, or leave the component out",
+            "use a 64-bit Linux image, or leave the component out",
+        )
+    if choose_toolchain(board).ships_cxx_library:
+        raise InputError(
+            f"{board.name}: PyArmNN would need the bundle's libstdc++, but numpy loads the board's older one",
+            "use an OS image with glibc 2.31 or later, or leave the component out",
+        )
+    if not versions.at_most(OLDEST_PYTHON, require_python(board, "PyArmNN")):
+        raise InputError(
+            f"{board.name}: PyArmNN needs Python {OLDEST_PYTHON} or later, and the profile has {board.python}",
+            "use a newer OS image, or leave the component out",
         )
