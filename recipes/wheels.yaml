@@ -27,3 +27,7 @@ wheels:
     882ed422b54257ac4bb305e9f88c9fd64bee6fb4176f12de86ad3bd14056fc9c
   tflite_runtime-2.13.0-cp39-cp39-manylinux2014_aarch64.whl:
     fd26f5070a2c9006d5bcb382d8ab6bb9f9e526cc748872a31d42d8a83ee483f4
+  ai_edge_litert-2.4.1-cp312-cp312-manylinux_2_27_aarch64.whl:
+    27e7758ff1f233a38f45919bd1f628f6ff34ca43b4ff9e513f31a0e7f114f2e6
+  ai_edge_litert-2.4.1-cp313-cp313-manylinux_2_27_aarch64.whl:
+    ba60ba4983693f8b987dd265bc79c08c38f8212cfb79334d5ed4ca425054a7c0
