@@ -42,4 +42,5 @@ def short_kernel(kernels: Sequence[str]) -> str:
 
 def where(result: Mapping[str, Any]) -> str:
     emulated = " (emulated)" if result["emulated"] else ""
-    return f"{result['model']} for {result['board']} on {result['device']}{emulated}"
+    via = "" if result.get("route", "parser") in ("parser", "onnx") else f" via {result['route']}"
+    return f"{result['model']}{via} for {result['board']} on {result['device']}{emulated}"

@@ -2,18 +2,15 @@
 
 import json
 import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as tflite
 from support.cli import public_file
+from support.pytorch import python_with_pytorch
 
-from nnship import paths
-from nnship.files import locked
 from nnship.inference.graph import Graph
 from nnship.inference.model import load_model
 from nnship.inference.nnapi_route import NnapiRoute
@@ -24,7 +21,6 @@ from nnship.plan.plan import make_plan
 from nnship.workflows.build import ensure_bundle
 
 VIA = ("--board", "rpi4", "--via", "nnapi", "--json")
-PYTORCH = "2.13.0"
 
 
 def chain(path, *operators):
@@ -101,29 +97,12 @@ def test_the_client_cannot_answer_without_the_runtimes_devices(rpi4, bundle, emu
     assert "RELU is not delegated to NNAPI" in run.failure.cause
 
 
-@pytest.fixture
-def pytorch():
-    """The Python of an environment that has PyTorch's CPU build."""
-    folder = paths.cache("test-tools", f"pytorch-{PYTORCH}")
-    with locked("pytorch"):
-        if not (folder / "installed").exists():
-            if shutil.which("micromamba"):
-                create = ["micromamba", "create", "-yq", "-r", f"{folder}-downloads", "-p", folder]
-                wanted = ["-c", "conda-forge", "--override-channels", f"pytorch-cpu={PYTORCH}=cpu_generic*", "numpy"]
-                subprocess.run([*create, *wanted], check=True)
-            else:
-                subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-                subprocess.run([folder / "bin/pip", "install", "-q", f"torch=={PYTORCH}", "numpy"], check=True)
-            (folder / "installed").touch()
-    return folder / "bin/python"
-
-
 @pytest.mark.real
 @pytest.mark.full
-def test_pytorch_agrees_with_its_own_kernels(host, pytorch):
+def test_pytorch_agrees_with_its_own_kernels(host):
     environment = os.environ | {"LD_LIBRARY_PATH": str(host[1].root / "lib"), "NNSHIP_NNAPI_LOG": "info"}
     script = Path(__file__).parent / "programs/pytorch_client.py"
-    ran = subprocess.run([pytorch, script], env=environment, capture_output=True, text=True)
+    ran = subprocess.run([python_with_pytorch(), script], env=environment, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr[-3000:]
     assert ran.stderr.count("nnapi: partition 0 on armnn-CpuRef") == 2
     for answer in json.loads(ran.stdout):

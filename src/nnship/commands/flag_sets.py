@@ -16,10 +16,13 @@ VARIANT = {
     "debug_symbols": Flag("Compile with -g, and put the symbols in a second archive.", False),
 }
 ENGINE = {"engine": Flag("auto, docker or host.")}
-MODEL = {"model": Flag("A .tflite file. Repeats. Default: those in nnship.yaml, or the built-in model.", ())}
+MODEL = {
+    "model": Flag("A .tflite or .onnx file. Repeats. Default: those in nnship.yaml, or the built-in model.", ()),
+    "shape": Flag("For a dynamic ONNX input: 1x3x224x224, or NAME=1x3x224x224. Repeats.", ()),
+}
 EXAM = {
     "input": Flag("A .npy, .npz, raw or picture file, a folder of them, or NAME=FILE. Repeats. Default: seeded.", ()),
-    "expected": Flag("The right output for each input. Repeats. Default: LiteRT's.", ()),
+    "expected": Flag("The right output for each input. Repeats. Default: the reference's.", ()),
     "labels": Flag("A file with one class name a line."),
     "truth": Flag("A CSV file of input names and their true classes."),
     "tolerance": Flag("The largest error allowed: steps if quantized, else absolute. Default: calibrated."),
@@ -31,7 +34,7 @@ EXAM = {
     "count": Flag("How many seeded inputs. Default: 3."),
 }
 PLACEMENT = {
-    "via": Flag("parser (the default), or nnapi for TF Lite's NNAPI delegate and our runtime."),
+    "via": Flag("parser (the default), delegate, nnapi, or litert for TF Lite without Arm NN. Repeats.", ()),
     "backends": Flag("In order of preference, such as CpuAcc,CpuRef. Default: the profile's."),
     "fp16": Flag("Run float32 layers in float16.", False),
 }

@@ -1,21 +1,23 @@
 """Turns the flags of the model tasks, and nnship.yaml, into what the workflows take."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nnship.commands import device_flags, flags
+from nnship.config import schema
 from nnship.errors import InputError
 from nnship.inference.result import Timing
+from nnship.inference.route_names import ROUTES, routes_named
 from nnship.inference.spec import BUILTIN, ModelSpec
-from nnship.plan.components import NNAPI_CLIENT, with_component
 from nnship.reports import writers
 from nnship.workflows import project as projects
 from nnship.workflows.project import Project, load_project
 from nnship.workflows.targets import Where
 
 _PROFILED_RUNS = 10
+_ROUTES = schema.listing(schema.one_of(ROUTES, "route"), split=True)
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,10 @@ class Request:
     def describe(self, verb: str) -> list[str]:
         boards, devices = ", ".join(board.name for board in self.where.boards), ", ".join(self.where.devices)
         models = ["the built-in model" if spec.path == BUILTIN else spec.path for spec in self.specs]
+        via = f" via {', '.join(routes_named(self.settings))}" if "via" in self.settings else ""
         return [
             f"build what is missing for {boards or 'each device'}",
-            *(f"{verb} {model} on {devices}" for model in models),
+            *(f"{verb} {model}{via} on {devices}" for model in models),
         ]
 
 
@@ -41,9 +44,9 @@ def read(values: Mapping[str, Any]) -> Request:
     timing = {"warmup": 5, "runs": 30} | project.pick(projects.TIMING) | flags.checked(values, projects.TIMING)
     where = device_flags.where(values, project)
     specs = _specs(values, project)
-    settings = project.pick(projects.SETTINGS) | flags.checked(values, projects.SETTINGS)
-    if settings.get("via") == "nnapi":
-        where = replace(where, boards=[with_component(board, NNAPI_CLIENT) for board in where.boards])
+    settings = project.pick(projects.SETTINGS) | flags.checked({**values, "via": None}, projects.SETTINGS)
+    if values.get("via"):
+        settings["via"] = schema.flag_value("via", ",".join(values["via"]), _ROUTES)
     return Request(
         where,
         specs,
@@ -65,6 +68,8 @@ def report_paths(names: list[str] | tuple[str, ...]) -> list[Path]:
 
 def _specs(values: Mapping[str, Any], project: Project) -> list[ModelSpec]:
     given = flags.checked(values, projects.MODEL)
+    if values.get("shape"):
+        given["shape"] = tuple(values["shape"])
     listed = {entry["path"].resolve(): entry for entry in project.models}
     named = [Path(name).expanduser() for name in values["model"]]
     entries = [listed.get(path.resolve(), {}) | {"path": path} for path in named] or project.models or [{}]

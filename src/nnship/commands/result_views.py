@@ -1,6 +1,7 @@
 """Results of the model tasks, drawn for the terminal."""
 
 from collections import Counter
+from itertools import groupby
 from typing import Any
 
 from nnship.commands.console import say, table
@@ -21,12 +22,13 @@ def draw_result(result: Record) -> None:
     backends = Counter(layer["backend"] for layer in result["layers"])
     if backends:
         say("layers: " + ", ".join(f"{count} on {backend}" for backend, count in backends.items()))
+    _draw_partitions(result)
     _draw_answers(result)
     _draw_findings(result)
 
 
 def draw_check(result: Record) -> None:
-    say(f"{result['model']} for {result['board']}")
+    say(f"{result['model']} for {result['board']}" + f" via {result['route']}" * (result["route"] != "parser"))
     for side in ("input", "output"):
         for tensor in result[f"{side}s"]:
             say(f"{side} '{tensor['name']}': {tensor['type']} {tensor['shape']} {_quantization(tensor)}".rstrip())
@@ -51,6 +53,10 @@ def draw_check(result: Record) -> None:
             f"{part['first']}-{part['last']} {part['backend'] or 'unsupported'}" for part in result["partitions"]
         )
     )
+    if result["needs"]:
+        say("needs: " + ", ".join(f"{each['type']} ({each['count']})" for each in result["needs"]))
+    if "mended" in result:
+        say(f"mended copy: {result['mended']}")
     _draw_findings(result)
 
 
@@ -117,6 +123,21 @@ def _draw_times(result: Record) -> None:
             for key in ("clock_mhz", "celsius")
         )
         say(f"board: governor {state['governor'] or '?'}, {clock} MHz, {heat} °C")
+
+
+def _draw_partitions(result: Record) -> None:
+    shared = result.get(result["route"], {})
+    if "runtime" not in shared:
+        return
+    say(f"who ran what, in {shared['runtime']}:")
+    for part in shared["partitions"]:
+        who = f"Arm NN on {part['backend']}, {part['inferences']} inferences" if part["device"] else part["backend"]
+        say(f"  operators {_ranges(part['operators'])}: {who}")
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def _draw_answers(result: Record) -> None:

@@ -8,7 +8,7 @@ from nnship.errors import InputError, nearest
 from nnship.inference import labels, pictures, seeded
 from nnship.inference.judge import is_classifier
 from nnship.inference.model import OPERATOR_TYPES, Model, Tensors, load_model
-from nnship.inference.reference import ALTERNATIVES, CannotRun, Request, reference_outputs, run_litert
+from nnship.inference.reference import ALTERNATIVES, CannotRun, Request, reference_outputs, run_reference
 from nnship.inference.spec import ModelSpec
 from nnship.inference.tensor_files import Case, read_cases
 from nnship.inference.tolerance import Spread, measure_spreads
@@ -23,16 +23,16 @@ class Exam:
     model: Model
     spec: ModelSpec
     cases: tuple[Case, ...]
-    wanted: tuple[Tensors | None, ...]  # None where neither --expected nor LiteRT has the answer
+    wanted: tuple[Tensors | None, ...]  # None where neither --expected nor the reference has the answer
     reference: str
-    spreads: tuple[Spread, ...] | None  # None where LiteRT cannot run the model
+    spreads: tuple[Spread, ...] | None  # None where the reference cannot run the model
     labels: tuple[str, ...]
     truths: tuple[int | None, ...]  # for the user's own cases, which come first
     notes: tuple[str, ...]
 
 
 def prepare(spec: ModelSpec, model: Model | None = None) -> Exam:
-    model = model or load_model(spec.path)
+    model = model or load_model(spec.path, spec.shape)
     _check_fallbacks(spec, model)
     own = read_cases(spec.input, model.inputs, spec, "input") if spec.input else []
     expected = _expected(spec, model, own)
@@ -43,12 +43,12 @@ def prepare(spec: ModelSpec, model: Model | None = None) -> Exam:
     truths = labels.true_classes(own, names, spec.truth, scores.shape[-1]) if scores else [None] * len(own)
     # One input cannot show a stuck output, so a seeded one joins it.
     count = max(len(own), 2) if own else spec.count
-    notes = _picture_notes(spec, model, own)
+    notes = [*model.notes, *_picture_notes(spec, model, own)]
     try:
         pool, answers, spreads = _calibrated(model, spec, own, count)
     except CannotRun as cause:
         cases = [*own, *_seeded(model, spec, 0, 0 if expected else count - len(own))]
-        notes.append(f"LiteRT cannot run this model ({cause}), so the tolerance is not calibrated")
+        notes.append(f"{model.reference} cannot run this model ({cause}), so the tolerance is not calibrated")
         wanted = tuple(expected) or (None,) * len(cases)
         reference = "expected" if expected else "CpuRef"
         return Exam(model, spec, tuple(cases), wanted, reference, None, names, tuple(truths), tuple(notes))
@@ -63,7 +63,7 @@ def prepare(spec: ModelSpec, model: Model | None = None) -> Exam:
         spec,
         tuple(cases),
         wanted,
-        "expected" if expected else "LiteRT",
+        "expected" if expected else model.reference,
         spreads,
         names,
         tuple(truths),
@@ -74,7 +74,7 @@ def prepare(spec: ModelSpec, model: Model | None = None) -> Exam:
 def _calibrated(
     model: Model, spec: ModelSpec, own: list[Case], count: int
 ) -> tuple[list[Case], list[Tensors], tuple[Spread, ...]]:
-    """The user's cases and seeded ones, with their reference outputs and LiteRT's spread over them all."""
+    """The user's cases and seeded ones, with their reference outputs and the reference's spread over them all."""
     size = len(model.data) + sum(np.prod(tensor.shape) for operator in model.operators for tensor in operator.outputs)
     step = max(48 if size < _SMALL else 12, count - len(own))
     pool, answers = list(own), reference_outputs(model, [case.tensors for case in own]) if own else []
@@ -88,7 +88,7 @@ def _calibrated(
             break  # seeded values can be out of range for a model that takes the user's
         pool += more
     inputs = [case.tensors for case in pool]
-    others = run_litert([Request(model, inputs, kernels) for kernels in ALTERNATIVES])
+    others = run_reference([Request(model, inputs, kernels) for kernels in ALTERNATIVES])
     return pool, answers, measure_spreads(model, answers, [other for other in others if isinstance(other, list)])
 
 

@@ -42,18 +42,29 @@ def examine(exam: Exam, route: Route, settings: Settings, timing: Timing = UNTIM
     if examined.problems and diagnose:
         _diagnose(examined, route)
     examined.problems += fallback_problems(run, settings, exam.spec.allow_fallback)
+    if route.name == "delegate":
+        examined.problems += _idle_delegate_problems(run, exam.spec.allow_fallback)
     return examined
 
 
-def fallback_problems(run: Run, settings: Settings, allowed: Sequence[str]) -> list[str]:
-    def is_allowed(layer: Layer) -> bool:
-        return any(
-            name.lower() in ("all", layer.type.lower(), layer.name.lower(), short_name(layer.name).lower())
-            for name in allowed
-        )
+def _is_allowed(layer: Layer, allowed: Sequence[str]) -> bool:
+    names = ("all", layer.type.lower(), layer.name.lower(), short_name(layer.name).lower())
+    return any(name.lower() in names for name in allowed)
 
+
+def _idle_delegate_problems(run: Run, allowed: Sequence[str]) -> list[str]:
+    """TF Lite gives the right answer without complaint when the delegate takes nothing."""
+    if run.failure or any(part.inferences for part in run.partitions):
+        return []
+    if all(_is_allowed(layer, allowed) for layer in run.layers):
+        return []
+    why = "".join(f" ({by}: {reason})" for by, reason in run.refusals[:1])
+    return [f"Arm NN ran none of the model, and TF Lite all of it{why}; see --allow-fallback"]
+
+
+def fallback_problems(run: Run, settings: Settings, allowed: Sequence[str]) -> list[str]:
     fallen = [layer for layer in run.layers if layer.backend == "CpuRef" and not layer.type.startswith(COPIES)]
-    fallen = [layer for layer in fallen if settings.backends[0] != "CpuRef" and not is_allowed(layer)]
+    fallen = [layer for layer in fallen if settings.backends[0] != "CpuRef" and not _is_allowed(layer, allowed)]
     if not fallen:
         return []
     names = ", ".join(f"{layer.type} '{short_name(layer.name)}'" for layer in fallen[:3]) + ", ..." * (len(fallen) > 3)
@@ -96,7 +107,7 @@ def _judge(examined: Examined, route: Route) -> None:
         )
         if len(wanted) != len(exam.cases):
             examined.problems.append(
-                "neither LiteRT nor CpuRef can give a second answer to compare with; use --expected"
+                f"neither {exam.model.reference} nor CpuRef can give a second answer to compare with; use --expected"
             )
             return
     examined.wanted = wanted
@@ -118,9 +129,9 @@ def _judge(examined: Examined, route: Route) -> None:
 
 def _diagnose(examined: Examined, route: Route) -> None:
     exam, run, settings = examined.exam, examined.run, examined.settings
-    if run.device_copy != exam.model.data:
+    if run.device_copy not in (None, exam.model.for_device):
         examined.problems.append("the device's copy of the model differs from the file that was sent")
-    if run.failure and run.failure.stage in ("parse", "optimize", "load"):
+    if run.failure and run.failure.stage in ("read", "parse", "optimize", "load"):
         placements, _ = place_operators(exam.model, route, settings)
         examined.problems += [f"unsupported: {placement}" for placement in placements if placement.backend is None]
         return
@@ -131,5 +142,6 @@ def _diagnose(examined: Examined, route: Route) -> None:
     examined.faults = find_faults(exam.model, run.device_copy or exam.model.data, case.tensors, route, settings)
     examined.problems += [str(fault) for fault in examined.faults]
     if not examined.faults:
+        joiner = "TF Lite" if route.name == "litert" else "Arm NN"
         suspect = "the expected output, or " * (exam.reference == "expected")
-        examined.problems.append(f"each operator is right when run alone, so suspect {suspect}how Arm NN joins them")
+        examined.problems.append(f"each operator is right when run alone, so suspect {suspect}how {joiner} joins them")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from nnship.errors import InputError
 from nnship.inference.judge import judge
 from nnship.inference.model import Model, Tensors, parse_model
-from nnship.inference.reference import ALTERNATIVES, REFERENCE, CannotRun, Request, reference_outputs, run_litert
+from nnship.inference.reference import ALTERNATIVES, REFERENCE, CannotRun, Request, reference_outputs, run_reference
 from nnship.inference.result import Run, Settings
 from nnship.inference.route import Job, Route
 from nnship.inference.seeded import candidates
@@ -68,7 +68,7 @@ def find_faults(model: Model, device_copy: bytes, case: Tensors, route: Route, s
 
 def _prepare(model: Model, device_copy: bytes, case: Tensors) -> list[_Replay]:
     pieces = on_device = slice_operators(model)
-    if device_copy != model.data:
+    if device_copy != model.data and not model.is_onnx:
         try:
             changed = slice_operators(parse_model(model.name, device_copy))
         except (InputError, KeyError, IndexError):
@@ -78,7 +78,9 @@ def _prepare(model: Model, device_copy: bytes, case: Tensors) -> list[_Replay]:
     fed = _inputs_of(pieces, model, case)
     kernel_sets = (REFERENCE, *ALTERNATIVES)
     answers = iter(
-        run_litert([Request(p.model, [inputs], k) for p, inputs in zip(pieces, fed, strict=True) for k in kernel_sets])
+        run_reference(
+            [Request(p.model, [inputs], k) for p, inputs in zip(pieces, fed, strict=True) for k in kernel_sets]
+        )
     )
     replays = []
     for piece, sent, inputs in zip(pieces, on_device, fed, strict=True):

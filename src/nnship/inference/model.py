@@ -1,9 +1,10 @@
-"""A TF Lite model as values: its tensors and operators."""
+"""A model as values: its tensors and operators. TF Lite files are read here, and ONNX files in onnx/."""
 
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as tflite
@@ -23,8 +24,8 @@ OPERATOR_TYPES = tuple(_OPERATOR_NAMES.values())
 _FOR_OTHER_ACCELERATORS = {"edgetpu-custom-op": "the Edge TPU", "ethos-u": "the Ethos-U"}
 _LOOKALIKES = (
     (b"version https://git-lfs", "a Git LFS pointer, not the model itself", "run `git lfs pull`"),
-    (b"PK\3\4", "a zip archive, as Keras and PyTorch save", "convert the model to .tflite"),
-    (b"\x89HDF", "a Keras file", "convert the model to .tflite"),
+    (b"PK\3\4", "a zip archive, as Keras and PyTorch save", "convert the model to .tflite or .onnx"),
+    (b"\x89HDF", "a Keras file", "convert the model to .tflite or .onnx"),
     (b"\x1f\x8b", "compressed with gzip", "unpack it first"),
     (b"<", "a web page", "download the raw file"),
 )
@@ -86,15 +87,30 @@ class Model:
     operators: tuple[Operator, ...]
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
+    notes: tuple[str, ...] = ()  # what was changed in reading it
+
+    is_onnx: ClassVar[bool] = False
+    reference: ClassVar[str] = "LiteRT"  # who gives its right answers
+
+    @property
+    def for_device(self) -> bytes:
+        return self.data
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path, shapes: Sequence[str] = ()) -> Model:
+    """The contents tell the format, and not the name. `shapes` fixes the dynamic inputs of an ONNX model."""
     if not path.is_file():
-        raise InputError(f"there is no model file {path}", "give the path of a .tflite file")
+        raise InputError(f"there is no model file {path}", "give the path of a .tflite or .onnx file")
     if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path} is over the limit of 2 GB for a TF Lite model", "quantize or split the model")
+        raise InputError(f"{path} is over the limit of 2 GB for a model", "quantize or split the model")
     with path.open("rb") as file:
-        _check_start(path, file.read(64))
+        is_onnx = _is_onnx(path, file.read(64))
+    if is_onnx:
+        from nnship.inference.onnx.reader import read_onnx
+
+        return read_onnx(path, shapes)
+    if shapes:
+        raise InputError(f"--shape is for ONNX models, and {path} is a TF Lite model", "leave --shape out")
     model = parse_model(path.name, path.read_bytes())
     for operator in model.operators:
         if operator.type in _FOR_OTHER_ACCELERATORS:
@@ -103,12 +119,16 @@ def load_model(path: Path) -> Model:
                 f"its custom operator '{operator.type}' runs nowhere else",
                 "use the .tflite file from before that compiler ran",
             )
-    for tensor in (*model.inputs, *model.outputs):
+    check_types(path, (*model.inputs, *model.outputs))
+    return model
+
+
+def check_types(path: Path, tensors: Sequence[Tensor]) -> None:
+    for tensor in tensors:
         if tensor.type not in TYPES:
             raise InputError(
                 f"{path}: '{tensor.name}' has the type {tensor.type}", f"export it as one of {', '.join(TYPES)}"
             )
-    return model
 
 
 def parse_model(name: str, data: bytes) -> Model:
@@ -126,13 +146,18 @@ def pack(tree: Any) -> bytes:
     return bytes(builder.Output())
 
 
-def _check_start(path: Path, start: bytes) -> None:
+def _is_onnx(path: Path, start: bytes) -> bool:
     if start[4:8] == b"TFL3":
-        return
+        return False
+    if start[4:8] == b"ORTM":
+        raise InputError(f"{path} is in ONNX Runtime's own format", "give the .onnx file that it was made from")
+    if start.startswith(b"\x08"):  # ONNX has no magic number, but its first field is the format's version
+        return True
     for magic, kind, hint in _LOOKALIKES:
         if start.lstrip().startswith(magic):
             raise InputError(f"{path} is {kind}", hint)
-    raise InputError(f"{path} is {'not a TF Lite model' if start else 'empty'}", "give a .tflite file")
+    kind = "not a TF Lite model, nor an ONNX one" if start else "empty"
+    raise InputError(f"{path} is {kind}", "give a .tflite or .onnx file")
 
 
 def _parse(name: str, data: bytes) -> Model:

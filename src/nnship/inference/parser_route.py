@@ -16,7 +16,7 @@ from nnship.bundle.manifest import RUNNER
 from nnship.devices.device import Device, Outcome, describe_signal
 from nnship.errors import CheckError, DeviceError, InputError
 from nnship.inference.layers import model_layers, read_profile
-from nnship.inference.model import Model, Tensors
+from nnship.inference.model import Model, Tensor, Tensors
 from nnship.inference.result import Failure, Partition, Run, Settings, Timing
 from nnship.inference.route import UNTIMED, Job
 
@@ -69,12 +69,15 @@ class ParserRoute:
             (cases,) = {len(job.cases) for job in jobs}
             folders = [f"{remote}/{number}" for number in range(len(jobs))]
             steps = len(jobs) * (5 + cases + timing.warmup + timing.runs + timing.profiled_runs)
-            argv = [self._runner, "run", *_flags(settings, timing, cases), *folders]
+            argv = self._command(["run", *_flags(settings, timing, cases), *folders])
             check_started(self._device, self._device.run(argv, min(60 + steps * settings.timeout, _LONGEST_WAIT)))
             names = [f"{number}/out" for number in range(len(jobs))]
             names += [f"{number}/model.tflite" for number, job in enumerate(jobs) if job.read_back]
             self._device.get(remote, names, received)
             return [_read_run(job, received / str(number), settings, self.refusal) for number, job in enumerate(jobs)]
+
+    def _command(self, arguments: list[str]) -> list[str]:
+        return [self._runner, *arguments]
 
 
 def check_started(device: Device, outcome: Outcome, program: str = "the runner") -> None:
@@ -112,10 +115,15 @@ def _flags(settings: Settings, timing: Timing, cases: int) -> list[str]:
 
 def _write_job(job: Job, folder: Path) -> None:
     (folder / "in").mkdir(parents=True)
-    (folder / "model.tflite").write_bytes(job.model.data)
+    (folder / "model.tflite").write_bytes(job.model.for_device)
     for number, case in enumerate(job.cases):
-        for tensor, values in zip(job.model.inputs, case, strict=True):
-            (folder / "in" / f"{number}-{tensor.index}.bin").write_bytes(values.tobytes())
+        for binding, values in zip(_bindings(job.model, job.model.inputs), case, strict=True):
+            (folder / "in" / f"{number}-{binding}.bin").write_bytes(values.tobytes())
+
+
+def _bindings(model: Model, tensors: Sequence[Tensor]) -> Sequence[int]:
+    """The numbers that the runner knows inputs or outputs by."""
+    return range(len(tensors)) if model.is_onnx else [tensor.index for tensor in tensors]
 
 
 def _read_run(job: Job, folder: Path, settings: Settings, refusal: re.Pattern[str]) -> Run:
@@ -140,7 +148,8 @@ def _read_run(job: Job, folder: Path, settings: Settings, refusal: re.Pattern[st
             dict.fromkeys((found[1], _plain(found[3]) or f"no support {found[2]}") for found in refusals if found)
         ),
         unavailable=tuple((each["backend"], _plain(each["reason"])) for each in result.get("unavailable", ())),
-        partitions=_partitions(job.model, result.get("layers", [])),
+        partitions=_partitions(job.model, result),
+        runtime=result.get("runtime", ""),
         threads=result.get("threads", 0),
         cpus=tuple(result.get("cpus", ())),
         load_ms=result.get("load_ms"),
@@ -153,8 +162,9 @@ def _read_run(job: Job, folder: Path, settings: Settings, refusal: re.Pattern[st
     )
 
 
-def _partitions(model: Model, layers: list[dict[str, Any]]) -> tuple[Partition, ...]:
-    partitions = []
+def _partitions(model: Model, result: dict[str, Any]) -> tuple[Partition, ...]:
+    partitions = [Partition(**part | {"operators": tuple(part["operators"])}) for part in result.get("partitions", ())]
+    layers = result.get("layers", [])
     for _, group in groupby((layer for layer in layers if "partition" in layer), lambda layer: layer["partition"]):
         members = list(group)
         operators = [layer.operator for layer in model_layers(model, members, {}) if layer.operator is not None]
@@ -180,12 +190,12 @@ def _failure(result: dict[str, Any], log: str, settings: Settings) -> Failure | 
 def _read_outputs(model: Model, result: dict[str, Any], folder: Path, number: int) -> Tensors | None:
     described = {output["tensor"]: output for output in result.get("outputs", ())}
     outputs = []
-    for tensor in model.outputs:
-        path = folder / f"{number}-{tensor.index}.bin"
-        if tensor.index not in described or not path.is_file():
+    for tensor, binding in zip(model.outputs, _bindings(model, model.outputs), strict=True):
+        path = folder / f"{number}-{binding}.bin"
+        if binding not in described or not path.is_file():
             return None
-        values = np.fromfile(path, _TYPES.get(described[tensor.index]["type"], tensor.type))
-        shape = described[tensor.index]["shape"]
+        values = np.fromfile(path, _TYPES.get(described[binding]["type"], tensor.type))
+        shape = described[binding]["shape"]
         if values.size != np.prod(shape):
             return None
         # Arm NN has no scalars, and may keep axes of one that the model drops.

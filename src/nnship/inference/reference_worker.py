@@ -1,14 +1,14 @@
-"""The process that runs LiteRT: pickled requests on standard input, pickled answers on standard output."""
+"""The process that runs a reference: pickled requests on standard input, pickled answers on standard output."""
 
 import os
 import pickle
 import sys
 from typing import Any
 
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+def litert(model: bytes, kernels: str, inputs: list[int], wanted: list[int], inner: bool, cases: list[Any]) -> object:
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-def answer(model: bytes, kernels: str, inputs: list[int], wanted: list[int], inner: bool, cases: list[Any]) -> object:
     try:
         interpreter = Interpreter(
             model_content=model,
@@ -28,7 +28,28 @@ def answer(model: bytes, kernels: str, inputs: list[int], wanted: list[int], inn
         return next(iter(str(error).strip().splitlines()), "it refuses the model")
 
 
+def onnx_runtime(model: bytes, level: str, inputs: list[str], wanted: dict[str, bool], cases: list[Any]) -> object:
+    """`wanted` tells for each tensor whether to give its values, or only its type and shape."""
+    import onnxruntime
+
+    def given(values: Any, whole: bool) -> object:
+        if not hasattr(values, "dtype"):
+            return type(values).__name__, ()
+        return values if whole else (values.dtype.name, values.shape)
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
+    try:
+        session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        results = (session.run(list(wanted), dict(zip(inputs, case, strict=True))) for case in cases)
+        return [tuple(map(given, result, wanted.values())) for result in results]
+    except Exception as error:  # its own errors have no base class of their own
+        return " ".join(str(error).split()) or "it refuses the model"
+
+
 def main() -> None:
+    answer: Any = {"litert": litert, "onnxruntime": onnx_runtime}[sys.argv[1]]
     # Whatever the library prints must not mix with the answers.
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)

@@ -5,6 +5,8 @@ from typing import Any
 
 from nnship.inference.model import Tensors
 
+ARMNN_SETTINGS = ("backends", "fp16", "fast_math")  # those that mean nothing to TF Lite alone
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -38,20 +40,23 @@ class Layer:
 
 @dataclass(frozen=True)
 class Partition:
-    """Operators that one NNAPI device runs as one network."""
+    """Operators that an NNAPI device or a delegate runs as one network."""
 
-    device: str | None  # None where the client ran them itself
+    device: str | None  # None where TF Lite ran them itself
     backend: str
     operators: tuple[int, ...]
+    inferences: int | None = None  # that Arm NN's runtime was seen to finish, under the delegate
 
 
 @dataclass(frozen=True)
 class Failure:
-    stage: str  # pin, parse, optimize, load, run or profile
+    stage: str  # read (on the host), pin, parse, optimize, load, run or profile
     cause: str
     crashed: bool = False  # by a signal or a time-out, rather than with an error message
 
     def __str__(self) -> str:
+        if self.stage == "read":
+            return f"Arm NN's ONNX parser cannot run this model: {self.cause}"
         doing = {"pin": "starting", "parse": "parsing", "optimize": "optimising", "load": "loading"}
         return f"the runner failed while {doing.get(self.stage, 'running')} the model: {self.cause}"
 
@@ -63,12 +68,14 @@ class Run:
     layers: tuple[Layer, ...] = ()
     refusals: tuple[tuple[str, str], ...] = ()  # a backend, and why it turned a layer down
     unavailable: tuple[tuple[str, str], ...] = ()  # a backend that was asked for, and why it could not start
-    partitions: tuple[Partition, ...] = ()  # only through NNAPI
+    partitions: tuple[Partition, ...] = ()  # only through TF Lite
+    runtime: str = ""  # the TF Lite that the board's Python ran
     threads: int = 0
     cpus: tuple[int, ...] = ()
     load_ms: float | None = None
     first_ms: float | None = None
     times_ms: tuple[float, ...] = ()
+    round_medians_ms: tuple[float, ...] = ()  # where the timed runs were taken in several rounds
     profiled_ms: tuple[float, ...] = ()
     peak_kb: int | None = None
     conditions: tuple[dict[str, Any], ...] = ()  # before and after the timed runs

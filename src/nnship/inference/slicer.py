@@ -17,6 +17,11 @@ class Slice:
 
 def slice_operators(model: Model) -> list[Slice]:
     """A slice for each operator. It brings along the operators that only prepare its constants."""
+    if model.is_onnx:
+        from nnship.inference.onnx.model import OnnxModel
+
+        assert isinstance(model, OnnxModel)
+        return [Slice(operator, piece, fed) for operator, piece, fed in model.slices()]
     preparing: dict[int, list[Operator]] = {}
     slices = []
     for operator in model.operators:

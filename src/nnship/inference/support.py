@@ -1,5 +1,6 @@
 """Which backend takes each operator, found by asking the built Arm NN."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -10,7 +11,11 @@ from nnship.inference.route import Job, Route
 from nnship.inference.slicer import slice_operators
 
 # By the route, and by whether it failed while it read the file.
-_WHO_FAILED = {("parser", True): "the parser", ("nnapi", True): "TF Lite", ("nnapi", False): "the NNAPI route"}
+_WHO_FAILED = {
+    **dict.fromkeys([("parser", True), ("onnx", True)], "the parser"),
+    **dict.fromkeys([("nnapi", True), ("delegate", False), ("litert", True), ("litert", False)], "TF Lite"),
+    ("nnapi", False): "the NNAPI route",
+}
 
 
 @dataclass(frozen=True)
@@ -63,13 +68,12 @@ def place_operators(model: Model, route: Route, settings: Settings) -> tuple[lis
             "CpuRef" if "CpuRef" in backends else (*backends, *settings.backends)[0]
         )
         if run.failure and whole.failure:
-            by = _WHO_FAILED.get((route.name, run.failure.stage == "parse"), "Arm NN")
+            by = _WHO_FAILED.get((route.name, run.failure.stage in ("read", "parse")), "Arm NN")
             placements.append(Placement(operator, None, (*run.refusals, (by, _cause(run, operator)))))
         else:
             refusals = run.refusals if backend != settings.backends[0] else ()
-            placements.append(
-                Placement(operator, backend, refusals, not whole.failure and operator.index not in in_whole)
-            )
+            removed = operator.index not in (in_whole if not whole.failure else alone)
+            placements.append(Placement(operator, backend, refusals, removed))
     return placements, whole
 
 
@@ -85,6 +89,14 @@ def partitions(placements: list[Placement]) -> list[dict[str, Any]]:
     ]
 
 
+def needed_operators(placements: list[Placement]) -> list[dict[str, Any]]:
+    """The kinds of operator that nobody takes, commonest first."""
+    counts = Counter(placement.operator.type for placement in placements if placement.backend is None)
+    return [{"type": kind, "count": count} for kind, count in counts.most_common()]
+
+
 def _cause(run: Run, operator: Operator) -> str:
+    if run.failure and run.failure.stage == "read":
+        return run.failure.cause.rpartition("': ")[2]
     cause = run.failure.cause.partition(" error: ")[2] or run.failure.cause if run.failure else ""
     return f"it does not know {operator.type}" if cause.startswith("Operator not supported") else cause

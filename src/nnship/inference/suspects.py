@@ -12,6 +12,8 @@ _ONLY_MOVE_DATA = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS", "TRANSPOSE", "MAX_POOL_2
 
 
 def suspects(model: Model) -> list[str]:
+    if model.is_onnx:
+        return list(model.notes)
     tensors = dict.fromkeys(tensor for operator in model.operators for tensor in (*operator.inputs, *operator.outputs))
     found = [f"tensor '{tensor.name}' {what}" for tensor in tensors for what in _of_tensor(tensor, model)]
     found += [f"{operator} {what}" for operator in model.operators for what in _of_operator(operator)]

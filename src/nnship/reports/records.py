@@ -11,6 +11,7 @@ from nnship.inference import timings
 from nnship.inference.examine import Examined, ignored_settings
 from nnship.inference.judge import is_classifier
 from nnship.inference.result import Layer, Run
+from nnship.reports.partitions import left_to_tf_lite, partitions_record
 
 Record = dict[str, Any]
 _TOP = 5
@@ -27,7 +28,7 @@ def result_record(examined: Examined, board: str, device: str, emulated: bool, r
         "model_sha256": hashlib.sha256(exam.model.data).hexdigest(),
         "passed": not examined.problems,
         "problems": examined.problems,
-        "warnings": [*exam.notes, *ignored_settings(run, examined.settings)],
+        "warnings": [*exam.notes, *ignored_settings(run, examined.settings), *left_to_tf_lite(run, route)],
         "faults": [asdict(fault) for fault in examined.faults],
         "reference": exam.reference,
         "settings": asdict(examined.settings) | {"threads": run.threads, "pinned": run.cpus},
@@ -36,6 +37,7 @@ def result_record(examined: Examined, board: str, device: str, emulated: bool, r
         "outputs": _outputs(examined),
         "cases": _cases(examined),
         "layers": _layers(run),
+        **partitions_record(run, route),
     }
     if run.times_ms:
         record |= _times(run, emulated, record["warnings"])
@@ -140,6 +142,7 @@ def _times(run: Run, emulated: bool, warnings: list[str]) -> Record:
         "first_ms": run.first_ms,
         "latency_ms": timings.summary(run.times_ms),
         "times_ms": run.times_ms,
+        "round_medians_ms": run.round_medians_ms,
         "profiled_ms": float(np.mean(run.profiled_ms)) if run.profiled_ms else None,
         "peak_memory_mb": (run.peak_kb or 0) / 1024,
         "conditions": conditions,

@@ -59,10 +59,11 @@ def _csv(document: Record) -> str:
     columns = _COMPARED_COLUMNS if document["kind"] == "compare" else _LAYER_COLUMNS
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow((*_IDENTITY, "passed", *columns))
+    writer.writerow((*_IDENTITY, "passed", *columns, "route"))
     for entry in _entries(document):
         for layer in entry["layers"] or [{}]:
-            writer.writerow(map(cell, [*(entry[key] for key in (*_IDENTITY, "passed")), *map(layer.get, columns)]))
+            cells = [*(entry[key] for key in (*_IDENTITY, "passed")), *map(layer.get, columns), entry.get("route")]
+            writer.writerow(map(cell, cells))
     return text.getvalue()
 
 

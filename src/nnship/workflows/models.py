@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,20 @@ import numpy as np
 
 from nnship.errors import InputError, nearest
 from nnship.files import replacing
+from nnship.inference import routes
 from nnship.inference.builtin import builtin_models
 from nnship.inference.exam import Exam, prepare
-from nnship.inference.examine import Examined, examine
+from nnship.inference.examine import Examined
 from nnship.inference.model import Model, load_model
-from nnship.inference.nnapi_route import NnapiRoute
-from nnship.inference.parser_route import ParserRoute
-from nnship.inference.result import Run, Settings, Timing
+from nnship.inference.result import ARMNN_SETTINGS, Settings, Timing
 from nnship.inference.route import UNTIMED, Route
+from nnship.inference.route_names import routes_named
 from nnship.inference.spec import BUILTIN, ModelSpec
-from nnship.inference.support import describe, partitions, place_operators
+from nnship.inference.support import describe, needed_operators, partitions, place_operators
 from nnship.inference.suspects import suspects
+from nnship.inference.turns import examine_in_turns
 from nnship.progress import SILENT, Progress
+from nnship.reports.partitions import partitions_record
 from nnship.reports.records import Record, plain, result_record
 from nnship.workflows.targets import Target, Where, on_each_target
 
@@ -30,7 +32,7 @@ def load_models(specs: Sequence[ModelSpec]) -> list[tuple[ModelSpec, Model]]:
     return [
         (spec, model)
         for spec in specs
-        for model in (builtin_models() if spec.path == BUILTIN else [load_model(spec.path)])
+        for model in (builtin_models() if spec.path == BUILTIN else [load_model(spec.path, spec.shape)])
     ]
 
 
@@ -41,20 +43,35 @@ def prepare_exams(specs: Sequence[ModelSpec], progress: Progress) -> list[Exam]:
         return [prepare(spec, model) for spec, model in models]
 
 
-def route_for(target: Target, chosen: Mapping[str, Any]) -> Route:
-    route = NnapiRoute if chosen.get("via") == NnapiRoute.name else ParserRoute
-    return route(target.device, target.root)
+def equipped(where: Where, models: Sequence[Model], chosen: Mapping[str, Any]) -> Where:
+    """With the components that the routes need. `chosen` holds the user's fields of Settings, and perhaps `via`."""
+    names = [name for model in models for name in routes.routes_of(model, routes_named(chosen))]
+    components = tuple(dict.fromkeys(component for name in names for component in routes.COMPONENTS[name]))
+    return replace(where, components=(*where.components, *components))
 
 
-def settings_for(target: Target, chosen: Mapping[str, Any]) -> Settings:
-    """`chosen` holds the fields of Settings that the user gave, and perhaps `via`, the route."""
-    settings = replace(Settings(target.board.backends), **{name: it for name, it in chosen.items() if name != "via"})
-    if absent := [backend for backend in settings.backends if backend not in target.board.backends]:
+def routes_for(
+    target: Target, model: Model, chosen: Mapping[str, Any], progress: Progress = SILENT
+) -> list[tuple[Route, Settings]]:
+    return [
+        (
+            routes.open_route(name, target.board, target.device, target.root, progress),
+            settings_for(target, chosen, name),
+        )
+        for name in routes.routes_of(model, routes_named(chosen))
+    ]
+
+
+def settings_for(target: Target, chosen: Mapping[str, Any], route: str = "parser") -> Settings:
+    given = {name: it for name, it in chosen.items() if name != "via"}
+    if absent := [backend for backend in given.get("backends", ()) if backend not in target.board.backends]:
         raise InputError(
             f"{target.board.name} has no backend {absent[0]}; {nearest(absent[0], target.board.backends)}",
             "correct the name, or add it to the profile's `backends`",
         )
-    return settings
+    # Plain LiteRT is the baseline for whatever Arm NN is set to.
+    applying = {name: it for name, it in given.items() if route != "litert" or name not in ARMNN_SETTINGS}
+    return replace(Settings(routes.default_backends(route, target.board)), **applying)
 
 
 def run_models(
@@ -69,46 +86,46 @@ def run_models(
     exams = prepare_exams(specs, progress)
 
     def work(target: Target) -> list[Record]:
-        records, route = [], route_for(target, chosen)
+        records = []
         for exam in exams:
+            ways = routes_for(target, exam.model, chosen, progress)
             with progress.step(f"Running {exam.model.name} for {target.board.name} on {target.device.name}"):
-                examined = examine(exam, route, settings_for(target, chosen), timing)
-            records.append(record_of(examined, target, route))
-            for number, part in enumerate(examined.run.partitions):
-                progress.note(f"Partition {number}: {len(part.operators)} operators on {part.device or 'TF Lite'}")
-            if outputs:
-                records[-1]["saved"] = _save_outputs(examined, target, outputs)
+                results = examine_in_turns(exam, ways, timing, progress)
+            for examined, (route, _) in zip(results, ways, strict=True):
+                records.append(record_of(examined, target, route))
+                for number, part in enumerate(examined.run.partitions if route.name == "nnapi" else ()):
+                    progress.note(f"Partition {number}: {len(part.operators)} operators on {part.device or 'TF Lite'}")
+                if outputs:
+                    folder = outputs / route.name if len(ways) > 1 else outputs
+                    records[-1]["saved"] = _save_outputs(examined, target, folder)
         return records
 
-    return on_each_target(where, work, progress)
+    return on_each_target(equipped(where, [exam.model for exam in exams], chosen), work, progress)
 
 
 def record_of(examined: Examined, target: Target, route: Route) -> Record:
     record = result_record(examined, target.board.name, target.device.name, target.device.emulated, route.name)
-    return record | {"bundle_sha256": target.bundle_sha256} | _nnapi_record(examined.run)
-
-
-def _nnapi_record(run: Run) -> Record:
-    if not run.partitions:
-        return {}
-    found = {
-        "devices": list(dict.fromkeys(part.device for part in run.partitions if part.device)),
-        "partitions": [asdict(part) for part in run.partitions],
-        "wholly_delegated": all(part.device for part in run.partitions),
-        "refusals": [{"by": by, "reason": reason} for by, reason in run.refusals],
-    }
-    return {"nnapi": plain(found)}
+    return record | {"bundle_sha256": target.bundle_sha256}
 
 
 def check_models(
-    where: Where, specs: Sequence[ModelSpec], chosen: Mapping[str, Any], progress: Progress = SILENT
+    where: Where,
+    specs: Sequence[ModelSpec],
+    chosen: Mapping[str, Any],
+    progress: Progress = SILENT,
+    mended: Path | None = None,
 ) -> list[Record]:
+    """`mended` is a folder for the copies of ONNX models that Arm NN's parser reads rightly."""
     models = [model for _, model in load_models(specs)]
+    stems = [Path(model.name).stem for model in models if model.is_onnx]
+    if mended and not stems:
+        raise InputError("--mended is for ONNX models, and none was given", "leave --mended out")
+    if mended and len(set(stems)) < len(stems):
+        raise InputError("--mended would save two models under one name", "check them one at a time")
 
-    def check(model: Model, target: Target) -> Record:
-        route = route_for(target, chosen)
+    def check(model: Model, target: Target, route: Route, settings: Settings) -> Record:
         with progress.step(f"Asking Arm NN about {model.name} for {target.board.name}"):
-            placements, whole = place_operators(model, route, settings_for(target, chosen))
+            placements, whole = place_operators(model, route, settings)
         problems = [f"unsupported: {placement}" for placement in placements if placement.backend is None]
         if whole.failure and not problems:
             problems.append(str(whole.failure))
@@ -124,10 +141,19 @@ def check_models(
             "outputs": [describe(tensor) for tensor in model.outputs],
             "layers": [placement.to_json() for placement in placements],
             "partitions": partitions(placements),
+            "needs": needed_operators(placements),
         }
-        return dict(plain(record)) | _nnapi_record(whole)
+        if mended and model.is_onnx and not problems:
+            path = mended / f"{Path(model.name).stem}.armnn.onnx"
+            with replacing(path) as partial:
+                partial.write_bytes(model.for_device)
+            record["mended"] = str(path)
+        return dict(plain(record | partitions_record(whole, route.name)))
 
-    return on_each_target(where, lambda target: [check(model, target) for model in models], progress)
+    def work(target: Target) -> list[Record]:
+        return [check(model, target, *way) for model in models for way in routes_for(target, model, chosen, progress)]
+
+    return on_each_target(equipped(where, models, chosen), work, progress)
 
 
 def _save_outputs(examined: Examined, target: Target, folder: Path) -> list[str]:

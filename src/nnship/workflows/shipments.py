@@ -19,7 +19,10 @@ from nnship.workflows.fleet import Session
 class Shipments:
     """A device's board is its inventory entry's, or the only one named, or else the one that matches it."""
 
-    def __init__(self, boards: Sequence[Profile], options: BuildOptions, progress: Progress) -> None:
+    def __init__(
+        self, boards: Sequence[Profile], options: BuildOptions, progress: Progress, components: Sequence[str] = ()
+    ) -> None:
+        self._components = components
         self._boards, self._options, self._progress = boards, options, progress
         self._made: list[tuple[Profile, Shipment | NnshipError]] = []
         self._making = threading.Lock()
@@ -44,6 +47,7 @@ class Shipments:
         return load_profile(name) if name else self._boards[0] if len(self._boards) == 1 else None
 
     def _for_board(self, board: Profile) -> Shipment:
+        board = board.adjusted(self._components)
         with self._making:
             made = next((made for known, made in self._made if known == board), None)
             if made is None:

@@ -29,6 +29,7 @@ class Where:
     build: BuildOptions = DEFAULT_OPTIONS
     fleet: Fleet = field(default_factory=Fleet)
     live: bool = False  # use what is live on each device, and deploy nothing
+    components: tuple[str, ...] = ()  # to add to whichever profile a device gets
 
     @property
     def entries(self) -> list[Entry]:
@@ -57,13 +58,13 @@ def on_each_target(where: Where, work: Callable[[Target], list[Record]], progres
     On real devices `work` runs in threads, with the board locked. If some fail, FleetError holds the others' records.
     """
     entries, records = where.entries, []
-    for plan in [make_plan(board) for board in where.boards if EMULATOR in where.devices]:
+    for plan in [make_plan(board.adjusted(where.components)) for board in where.boards if EMULATOR in where.devices]:
         bundle = ensure_bundle(plan, where.build, progress)
         device = Emulator(plan.board, progress)
         records += work(Target(plan.board, device, str(bundle.root), bundle.sha256))
     if not entries:
         return records
-    shipments = Shipments(where.boards, where.build, progress)
+    shipments = Shipments(where.boards, where.build, progress, components=where.components)
     if not where.live:
         shipments.prepare(entries)
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from nnship.inference import sweep, timings
 from nnship.inference.exam import Exam
-from nnship.inference.result import Settings, Timing
+from nnship.inference.result import ARMNN_SETTINGS, Settings, Timing
+from nnship.inference.route import Route
 from nnship.inference.spec import ModelSpec
 from nnship.progress import SILENT, Progress
 from nnship.reports.records import Record, plain
-from nnship.workflows.models import prepare_exams, route_for, settings_for
+from nnship.workflows.models import equipped, prepare_exams, routes_for, settings_for
 from nnship.workflows.targets import Target, Where, on_each_target
 
 
@@ -26,13 +27,15 @@ def tune_models(
     """The sweep starts from `chosen`, and leaves the settings named in `fixed` alone."""
     exams = prepare_exams(specs, progress)
 
-    def tune(exam: Exam, target: Target) -> Record:
-        route = route_for(target, chosen)
+    def tune(exam: Exam, target: Target, route: Route, start: Settings) -> Record:
+        defaults = settings_for(target, {}, route.name)
+        board = target.board.adjusted(backends=defaults.backends)
+        left_alone = [*fixed, *(ARMNN_SETTINGS if route.name == "litert" else ())]
         with progress.step(f"Tuning {exam.model.name} for {target.board.name} on {target.device.name}"):
-            settings = sweep.candidates(exam, target.board, settings_for(target, chosen), fixed, route)
+            settings = sweep.candidates(exam, board, start, left_alone, route)
             trials = sweep.sweep(exam, route, settings, timing, progress)
         best, reason = sweep.recommend(trials)
-        records = [_trial_record(trial, best, Settings(target.board.backends)) for trial in trials]
+        records = [_trial_record(trial, best, defaults) for trial in trials]
         cautions = ["under emulation the best settings are the emulator's, not the board's"] * target.device.emulated
         return {
             "model": exam.model.name,
@@ -48,7 +51,10 @@ def tune_models(
             "reason": reason,
         }
 
-    return on_each_target(where, lambda target: [tune(exam, target) for exam in exams], progress)
+    def work(target: Target) -> list[Record]:
+        return [tune(exam, target, *way) for exam in exams for way in routes_for(target, exam.model, chosen, progress)]
+
+    return on_each_target(equipped(where, [exam.model for exam in exams], chosen), work, progress)
 
 
 def _trial_record(trial: sweep.Trial, best: sweep.Trial | None, defaults: Settings) -> Record:

@@ -5,24 +5,26 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from nnship.commands import device_views, result_views
+from nnship.commands import device_views, result_views, route_views
 from nnship.commands.device_flags import DEVICE
 from nnship.commands.flag_sets import ENGINE, EXAM, MODEL, PLACEMENT, PROFILE, REPORT, RUNNING, TIMING
 from nnship.commands.fleet_results import surviving
 from nnship.commands.frame import Call, Flag, task
 from nnship.errors import CheckError, InputError
+from nnship.text import where
 
 
-@task(PROFILE, MODEL, PLACEMENT, ENGINE)
-def check(call: Call, **values: Any) -> None:
+@task(PROFILE, MODEL, PLACEMENT, ENGINE, mended=Flag("A folder to save ONNX models in, as Arm NN's parser needs them."))
+def check(call: Call, mended: str | None, **values: Any) -> None:
     """Tell which backend takes each operator, and why a faster one refuses. Needs no board."""
-    from nnship.commands import model_flags
+    from nnship.commands import flags, model_flags
     from nnship.workflows.models import check_models
 
     request = model_flags.read(values | {"device": ["emulator"]})
+    folder = flags.writable_folder("mended", mended) if mended else None
     if call.dry:
         return call.would(*request.describe("check"))
-    results = check_models(request.where, request.specs, request.settings, call.progress)
+    results = check_models(request.where, request.specs, request.settings, call.progress, folder)
     call.result |= {"layers": results[0]["layers"], "partitions": results[0]["partitions"], "results": results}
     for result in results:
         call.show(result_views.draw_check, result)
@@ -59,7 +61,7 @@ def smoke(call: Call, outputs: str | None, **values: Any) -> None:
     out=Flag("The folder where the run is stored for `compare`. Default: results.", "results"),
 )
 def bench(call: Call, out: str, **values: Any) -> None:
-    """Time a model, end to end and layer by layer. The answer is judged too."""
+    """Time a model, end to end and layer by layer, and judge the answer. Several --via are set side by side."""
     from nnship.commands import flags, model_flags
     from nnship.reports import stored
     from nnship.workflows.models import run_models
@@ -121,15 +123,21 @@ def compare(call: Call, base: str | None, new: str | None, threshold: str, repor
 
 
 def _deliver(call: Call, kind: str, results: list[dict[str, Any]], reports: Sequence[Path]) -> None:
-    from nnship.reports import stored, writers
+    from nnship.reports import stored, verdict, writers
 
     call.result["results"] = results
-    for result in results:
-        call.show(result_views.draw_result, result)
-    call.show(device_views.draw_summary, results)
-    absent = {name: call.result[name] for name in ("failed", "skipped") if name in call.result}
+    for group in verdict.side_by_side(results):
+        if kind == "bench" and len(group) > 1:
+            call.result.setdefault("verdicts", []).append(verdict.verdict(group))
+            call.show(route_views.draw_verdict, call.result["verdicts"][-1], group)
+            continue
+        for result in group:
+            call.show(result_views.draw_result, result)
+    if "verdicts" not in call.result:
+        call.show(device_views.draw_summary, results)
+    beside = {name: call.result[name] for name in ("verdicts", "failed", "skipped") if name in call.result}
     for path in reports:
-        writers.write(path, stored.document(kind, results=results, **absent))
+        writers.write(path, stored.document(kind, results=results, **beside))
         call.progress.note(f"Wrote {path}")
 
 
@@ -139,6 +147,6 @@ def _fail_unless_passed(
     if failed := [result for result in results if not result["passed"]]:
         first = failed[0]
         more = f" ({len(failed)} of {len(results)} failed)" if len(results) > 1 else ""
-        lines = [f"{first['model']} for {first['board']} on {first['device']} failed{more}"]
+        lines = [f"{where(first | {'emulated': False})} failed{more}"]
         # Without --json, the problems have just been printed.
         raise CheckError("\n  ".join(lines + first["problems"] * call.json), hint)

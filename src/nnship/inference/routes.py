@@ -1,0 +1,57 @@
+"""From what --via names to a route: which models it takes, what it needs in the bundle, and its defaults."""
+
+from collections.abc import Sequence
+
+from nnship.boards.profile import Profile
+from nnship.devices.board_python import board_python
+from nnship.devices.device import Device
+from nnship.errors import DeviceError, InputError
+from nnship.inference.model import Model
+from nnship.inference.nnapi_route import NnapiRoute
+from nnship.inference.parser_route import ParserRoute
+from nnship.inference.route import Route
+from nnship.inference.tflite_routes import TF_LITE_BACKENDS, DelegateRoute, LiteRtRoute
+from nnship.progress import SILENT, Progress
+
+COMPONENTS: dict[str, tuple[str, ...]] = {
+    "parser": (),
+    "onnx": ("onnx",),
+    "nnapi": ("nnapi-client",),
+    "delegate": ("delegate", "litert"),
+    "litert": ("litert",),
+}
+
+
+def routes_of(model: Model, via: Sequence[str]) -> list[str]:
+    """For an ONNX model, `parser` means the ONNX parser, and TF Lite's routes are passed over."""
+    if not model.is_onnx:
+        return list(via)
+    if "parser" not in via:
+        raise InputError(
+            f"{model.name} is an ONNX model, and --via {via[0]} takes only TF Lite models", "use --via parser"
+        )
+    return ["onnx"]
+
+
+def open_route(name: str, board: Profile, device: Device, root: str, progress: Progress = SILENT) -> Route:
+    if lacking := [component for component in COMPONENTS[name] if component not in board.components]:
+        raise DeviceError(
+            f"the release on {device.name} lacks {' and '.join(lacking)}, which this route needs",
+            f"run `deploy --with {','.join(lacking)}` first, or leave --live out",
+        )
+    if name == "onnx":
+        from nnship.inference.onnx.route import OnnxRoute
+
+        return OnnxRoute(device, root)
+    if name in ("parser", "nnapi"):
+        return (ParserRoute if name == "parser" else NnapiRoute)(device, root)
+    python = board_python(device, board, f"--via {name}", progress)
+    return (DelegateRoute if name == "delegate" else LiteRtRoute)(python, root)
+
+
+def default_backends(name: str, board: Profile) -> tuple[str, ...]:
+    if name == "litert":
+        return TF_LITE_BACKENDS
+    # What a fast backend refuses runs far quicker in TF Lite's own kernels than on CpuRef.
+    fast = tuple(backend for backend in board.backends if backend != "CpuRef")
+    return fast if name == "delegate" and fast else board.backends

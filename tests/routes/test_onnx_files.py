@@ -1,0 +1,109 @@
+"""Reading and mending ONNX models, which needs no Arm NN."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from support.onnx_models import MENDABLE, UNMENDABLE, from_text, relu6_network, save, side_by_side
+
+from nnship.errors import InputError
+from nnship.inference.model import load_model
+from nnship.inference.routes import routes_of
+from nnship.inference.seeded import candidates
+
+PARSED = {"Add", "AveragePool", "BatchNormalization", "Clip", "Concat", "Constant", "Conv", "Gather", "Gemm"}
+PARSED |= {"GlobalAveragePool", "MaxPool", "Relu", "Reshape", "Sigmoid"}
+PICTURE = "m (float[N,3,H,W] image) => (float[N,3,H,W] out) { out = Relu(image) }"
+
+
+def answers(data, model, case):
+    session = onnxruntime.InferenceSession(data)
+    shaped = {each.name: values.reshape(each.shape) for each, values in zip(session.get_inputs(), case, strict=True)}
+    return session.run([tensor.name for tensor in model.outputs], shaped)
+
+
+def test_a_mended_model_computes_what_the_original_does(tmp_path):
+    model = load_model(save(side_by_side(MENDABLE), tmp_path / "m.onnx"))
+    assert model.refusal == ""
+    mended = onnx.load_from_string(model.for_device)
+    onnx.checker.check_model(mended, full_check=True)
+    assert {node.op_type for node in mended.graph.node} == PARSED
+    for case in candidates(model, 0, 3):
+        pairs = zip(answers(model.for_device, model, case), answers(model.data, model, case), strict=True)
+        for name, (got, wanted) in zip(MENDABLE, pairs, strict=True):
+            np.testing.assert_allclose(got.reshape(wanted.shape), wanted, rtol=1e-4, atol=1e-3, err_msg=name)
+
+
+def test_what_cannot_be_mended_is_refused_with_its_reason(tmp_path):
+    model = load_model(save(side_by_side(list(UNMENDABLE)), tmp_path / "m.onnx"))
+    assert model.for_device == b""
+    for (case, reason), refusal in zip(UNMENDABLE.items(), model.mended.refusals, strict=True):
+        assert case in refusal
+        assert reason in refusal.rpartition("': ")[2]
+
+
+def test_weights_in_another_file_unsorted_nodes_and_another_suffix(tmp_path):
+    network = relu6_network()
+    network.graph.node.reverse()
+    path = save(network, tmp_path / "m.bin", save_as_external_data=True, location="weights", size_threshold=0)
+    model = load_model(path)
+    assert [node.operator.type for node in model.nodes] == [
+        *("Conv", "Clip", "Conv", "Add", "GlobalAveragePool", "Reshape", "Gemm")
+    ]
+    assert (model.inputs[0].shape, model.outputs[0].shape) == ((1, 3, 8, 8), (1, 10))
+    assert "here to [1, 3, 8, 8]" in model.notes[0]
+    assert "misreads Clip's bounds" in model.notes[1]
+    with pytest.raises(InputError, match="takes only TF Lite models"):
+        routes_of(model, ["delegate"])
+    assert routes_of(model, ["litert", "parser"]) == ["onnx"]
+    (tmp_path / "weights").unlink()
+    with pytest.raises(InputError, match="keeps its weights in weights, which is missing"):
+        load_model(path)
+
+
+def test_a_shape_can_be_given(tmp_path):
+    model = load_model(save(from_text(PICTURE), tmp_path / "m.onnx"), ["image=[2, 3, 5, 4]"])
+    assert model.outputs[0].shape == (2, 3, 5, 4)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [
+        ([], r"the shape of 'image' is \[\?, 3, \?, \?\]"),
+        (["1x4x8x8"], "does not fit 'image'"),
+        (["1x3x8"], "does not fit 'image'"),
+        (["imag=1x3x8x8"], "did you mean 'image'"),
+        (["1x3x0x8"], "is no shape"),
+        (["1x3x8x8", "1x3x8x8"], "has only these inputs: image"),
+        (["1x3x99999x99999"], "over 2 GB"),
+    ],
+)
+def test_a_wrong_shape_is_named(tmp_path, shapes, message):
+    with pytest.raises(InputError, match=message):
+        load_model(save(from_text(PICTURE), tmp_path / "m.onnx"), shapes)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: data[: len(data) // 2], "cut short"),
+        (lambda data: data[:2], "cut short"),
+        (lambda data: data.replace(b"image", b"\xff\xfe\xfdge"), "damaged"),
+        (lambda data: data.replace(b"Clip", b"Clap"), "ONNX Runtime cannot run.*Clap"),
+        (lambda data: b"\x14\0\0\0ORTM" + data, "ONNX Runtime's own format"),
+        (lambda data: b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+    ],
+)
+def test_a_damaged_file_is_named(tmp_path, damage, message):
+    (tmp_path / "m.onnx").write_bytes(damage(relu6_network().SerializeToString()))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "m.onnx")
+
+
+def test_weights_outside_the_models_folder_are_not_read(tmp_path):
+    (tmp_path / "inner").mkdir()
+    path = save(relu6_network(), tmp_path / "m.onnx", save_as_external_data=True, location="xxxw", size_threshold=0)
+    (tmp_path / "xxxw").rename(tmp_path / "w")
+    (tmp_path / "inner/m.onnx").write_bytes(path.read_bytes().replace(b"xxxw", b"../w"))
+    with pytest.raises(InputError, match="cannot be read"):
+        load_model(tmp_path / "inner/m.onnx")

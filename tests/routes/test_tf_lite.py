@@ -1,0 +1,181 @@
+"""Stock tflite-runtime under emulation: with Arm NN's delegate, and alone."""
+
+import json
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from elftools.elf.elffile import ELFFile
+from support.cli import public_file
+from support.models import chain, pass_through, save, with_a_slow_layer
+
+from nnship.build.wheels import unpacked_wheel
+from nnship.devices.board_python import board_python
+from nnship.errors import CheckError, InputError
+from nnship.inference.builtin import builtin_models
+from nnship.inference.exam import prepare
+from nnship.inference.examine import examine
+from nnship.inference.result import Settings, Timing
+from nnship.inference.route import Job
+from nnship.inference.routes import open_route
+from nnship.inference.spec import ModelSpec
+from nnship.plan.components.tflite import DELEGATE_LIBRARY, LITERT_FOLDER, LITERT_RUNNER
+from nnship.plan.plan import make_plan
+from nnship.plan.wheels import wheel_for
+from nnship.workflows.build import ensure_bundle
+from nnship.workflows.smoke_runs import delegate as delegate_smoke
+
+FAST = Settings(("CpuAcc",))
+USERS_PROGRAM = """
+import sys, numpy as np, tflite_runtime.interpreter as tflite
+delegate = tflite.load_delegate(sys.argv[1], {"backends": "CpuAcc", "logging-severity": "info"})
+interpreter = tflite.Interpreter(sys.argv[2], experimental_delegates=[delegate])
+interpreter.allocate_tensors()
+interpreter.set_tensor(0, np.linspace(-2, 2, 8, dtype=np.float32)[None])
+interpreter.invoke()
+print(interpreter.get_tensor(1)[0].tolist(), file=sys.stderr)
+"""
+
+
+def examined(route, model, settings=FAST, **spec):
+    return examine(prepare(ModelSpec(**spec), model), route, settings)
+
+
+def test_mobilenet_v2_runs_wholly_in_arm_nn(on_board):
+    model, picture = (public_file("models", name) for name in ("mobilenet_v2_1.0_224_quant.tflite", "parrot.jpg"))
+    (result,) = on_board("smoke", "--via", "delegate", "--model", model, "--input", picture, "--json").json["results"]
+    assert (result["top"][0]["index"], result["delegate"]["runtime"]) == (89, "tflite-runtime 2.14.0")
+    (partition,) = result["delegate"]["partitions"]
+    assert partition == {"device": "armnn", "backend": "CpuAcc", "operators": list(range(66)), "inferences": 2}
+
+
+def test_an_operator_that_arm_nn_lacks_goes_to_tf_lite(on_board, tmp_path):
+    out = on_board("smoke", "--via", "delegate", "--model", save(chain("RELU", "COS", "CEIL", "TANH"), tmp_path)).out
+    assert out.startswith("PASS  chain.tflite via delegate for rpi4")
+    shares = ["0: Arm NN on CpuAcc, 3 inferences", "1: TfLite", "2: XNNPACK", "3: Arm NN on CpuAcc, 3 inferences"]
+    assert "".join(f"  operators {share}\n" for share in shares) in out
+    assert "warning: TF Lite ran what Arm NN did not take: COS 'cos1', CEIL 'ceil2'" in out
+
+
+def test_a_delegate_that_takes_nothing_fails_unless_allowed(via):
+    (problem,) = examined(via("delegate"), chain("COS")).problems
+    assert problem.startswith("Arm NN ran none of the model, and TF Lite all of it (the delegate: it does not take COS")
+    assert examined(via("delegate"), chain("COS"), allow_fallback=("COS",)).problems == []
+
+
+def test_a_users_own_program_loads_it_into_the_untouched_wheel(rpi4, emulator, root, tmp_path):
+    (tmp_path / "own.py").write_text(USERS_PROGRAM)
+    wheels = [str(unpacked_wheel(wheel_for(rpi4, name))) for name in ("tflite-runtime", "numpy")]
+    arguments = [str(root / DELEGATE_LIBRARY), str(save(chain("TANH"), tmp_path))]
+    outcome = board_python(emulator, rpi4, "the test").run(str(tmp_path / "own.py"), arguments, wheels, 600)
+    assert "Execution time" in outcome.stdout, outcome.stderr  # Arm NN's own log
+    got = json.loads(outcome.stderr.splitlines()[-1])
+    np.testing.assert_allclose(got, np.tanh(np.linspace(-2, 2, 8)), atol=1e-5)
+
+
+def test_stock_tf_lite_could_not_host_the_opaque_delegate(root):
+    (library,) = (root / LITERT_FOLDER / "tflite_runtime").glob("*.so")
+    with library.open("rb") as file:
+        symbols = ELFFile(file).get_section_by_name(".dynsym")
+        assert symbols.get_symbol_by_name("PyInit__pywrap_tensorflow_interpreter_wrapper")
+        assert not symbols.get_symbol_by_name("TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels")
+    assert b"TFL_TheStableDelegate" not in library.read_bytes()
+
+
+@pytest.mark.full
+def test_check_tells_who_takes_each_operator(on_board, tmp_path):
+    model = save(chain("RELU", "COS", "CEIL", "made-up"), tmp_path)
+    delegate, plain = on_board("check", "--via", "delegate,litert", "--model", model, "--json", code=5).json["results"]
+    assert [layer["backend"] for layer in delegate["layers"]] == ["CpuAcc", "TfLite", "XNNPACK", None]
+    assert [layer["refusals"][0]["by"] for layer in delegate["layers"][1:3]] == ["the delegate", "Arm NN"]
+    assert "made-up" in plain["problems"][0]
+
+
+@pytest.mark.full
+def test_cpuref_is_used_when_asked_for_and_counts_as_a_fallback(via):
+    (problem,) = examined(via("delegate"), with_a_slow_layer(), Settings(("CpuAcc", "CpuRef"))).problems
+    assert "fell to the slow CpuRef: CEIL 'ceil1'" in problem
+
+
+@pytest.mark.full
+def test_a_backend_that_cannot_start_is_passed_over(via):
+    result = examined(via("delegate"), chain("TANH"), Settings(("GpuAcc", "CpuAcc")))
+    assert result.problems == []
+    assert [(name, "OpenCL" in why) for name, why in result.run.unavailable] == [("GpuAcc", True)]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["delegate", "litert"])
+def test_every_type_goes_in_and_out(via, name):
+    assert examined(via(name), pass_through(["float32", "uint8", "int8", "int16", "int32", "int64"])).problems == []
+
+
+@pytest.mark.full
+def test_a_hang_or_a_bad_file_spoils_only_its_own_job(via):
+    small = builtin_models()[0]
+    endless = chain(*["SIN"] * 100, shape=(1, 2_000_000))
+    jobs = [Job(model, [(np.ones(model.inputs[0].shape, np.float32),)]) for model in (endless, small, small)]
+    jobs[1] = replace(jobs[1], model=replace(small, data=small.data[:200]))
+    hung, damaged, good = via("litert").run(jobs, Settings(("XNNPACK",), timeout=3))
+    assert (hung.failure.cause, damaged.failure.stage, good.failure) == ("it timed out after 3 s", "parse", None)
+    with pytest.raises(InputError, match="there is no core 999"):
+        via("litert").run([Job(small)], Settings(("XNNPACK",), cpus="999"))
+
+
+@pytest.mark.full
+def test_both_runners_read_a_board_alike(equipped, emulator, root, tmp_path):
+    cpus = sorted(os.sched_getaffinity(0))
+    files = {"class/thermal/thermal_zone0/temp": 51000, "class/thermal/thermal_zone1/temp": 83000}
+    for cpu in cpus:
+        folder = f"devices/system/cpu/cpu{cpu}"
+        files |= {f"{folder}/cpu_capacity": 1024 if cpu == cpus[-1] else 400}
+        files |= {f"{folder}/cpufreq/scaling_governor": "ondemand", f"{folder}/cpufreq/scaling_cur_freq": 600000}
+    for name, value in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{value}\n")
+    (tmp_path / "job/in").mkdir(parents=True)
+    (tmp_path / "job/model.tflite").write_bytes(chain("TANH").data)
+    (tmp_path / "job/in/0-0.bin").write_bytes(bytes(32))
+    words = ["run", "--sysfs", str(tmp_path), "--runs", "1", str(tmp_path / "job")]
+    python = board_python(emulator, equipped, "the test")
+    readings = []
+    for command in (
+        [str(root / "bin/nnship-runner"), *words],
+        python.command(str(root / LITERT_RUNNER), words, [str(root / LITERT_FOLDER)]),
+    ):
+        assert emulator.run(command, 600).code == 0
+        lines = map(json.loads, filter(None, (tmp_path / "job/out/result.jsonl").read_text().splitlines()))
+        readings.append([(key, it) for line in lines for key, it in line.items() if key in ("cpus", "after")])
+    assert readings[0] == readings[1]
+    assert (dict(readings[1])["cpus"], dict(readings[1])["after"]["millicelsius"]) == (cpus[-1:], 83000)
+
+
+@pytest.mark.full
+def test_the_delegates_smoke_run_can_fail(equipped, emulator, root):
+    with pytest.raises(CheckError, match="the delegate does not start with GpuAcc"):
+        delegate_smoke.smoke_run(equipped.adjusted(backends=("GpuAcc",)), emulator, str(root))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("python", "runtime"),
+    [("3.10", "tflite-runtime 2.14.0"), ("3.12", "ai-edge-litert 2.4.1"), ("3.13", "ai-edge-litert 2.4.1")],
+)
+def test_other_pythons(rpi4, bundle, emulator, python, runtime):
+    board = rpi4.adjusted(["delegate", "litert"], python=python)
+    route = open_route("delegate", board, emulator, str(ensure_bundle(make_plan(board)).root))
+    result = examine(prepare(ModelSpec(), chain("RELU", "COS", "TANH")), route, FAST, Timing(1, 2, 2))
+    assert (result.problems, result.run.runtime) == ([], runtime)
+    assert [(layer.backend, bool(layer.times_ms)) for layer in result.run.layers][::2] == [("CpuAcc", True)] * 2
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "name", ["resnet8_float", "kws_int8", "vww_int8", "ad01_int8", "kws_hybrid", "deeplabv3_mnv2_dm05_pascal_quant"]
+)
+def test_public_models_are_right_by_both_routes(on_board, name):
+    words = ("--via", "delegate,litert", "--model", public_file("models", f"{name}.tflite"), "--count", "2", "--json")
+    delegate, plain = on_board("smoke", *words).json["results"]
+    assert any(part["device"] for part in delegate["delegate"]["partitions"])
+    assert "XNNPACK" in {layer["backend"] for layer in plain["layers"]}
