@@ -22,7 +22,7 @@ class LiteRt(Recipe):
 
     def export_sources(self) -> None:
         runner = Path(self.recipe_folder).parents[1] / "native" / "litert"
-        unwanted = shutil.ignore_patterns("__pycache__")
+        unwanted = shutil.ignore_patterns("__pycache__", ".*", "ruff.toml")
         shutil.copytree(runner, Path(self.export_sources_folder, "runner"), ignore=unwanted)
 
     def compile(self, driver: Driver) -> None:
