@@ -16,6 +16,7 @@ from nnship.boards.profile import Profile
 from nnship.devices.debian_programs import host_program
 from nnship.devices.link import Access
 from nnship.devices.remote import RemoteDevice
+from nnship.devices.ssh.key_pairs import new_key_pair
 from nnship.devices.virtual import image
 from nnship.engines.engine import supervised
 from nnship.errors import BuildError, DeviceError, InputError
@@ -32,7 +33,7 @@ _DISK_BYTES = 2 * 2**30
 _MEMORY_MB = 1024
 _MOST_CORES = 8
 # Hardening that makes the emulator flush its caches at every system call, or translate each program again.
-_FASTER = "nokaslr kpti=0 mitigations=off norandmaps init_on_alloc=0 audit=0 cryptomgr.notests"
+FASTER = "nokaslr kpti=0 mitigations=off norandmaps init_on_alloc=0 audit=0 cryptomgr.notests"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class VirtualBoard:
             if running := self.running():
                 return running
             self.cut_power()
-            running = Running(board.name, _free_ports([name for name in _GUEST_PORTS if adb or name != "adb"]))
+            running = Running(board.name, free_ports([name for name in _GUEST_PORTS if adb or name != "adb"]))
             self._prepare(running, adbd)
             argv = [*qemu, *self._machine(board, system, running)]
             with (self.folder / "console.log").open("wb") as log:
@@ -146,7 +147,7 @@ class VirtualBoard:
             *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-serial", "file:/dev/stdout"),
             *("-pidfile", str(self.folder / "qemu.pid")),
             *("-kernel", str(system / "kernel"), "-initrd", str(system / "initrd")),
-            *("-append", f"console=ttyAMA0 quiet panic=-1 {_FASTER}"),
+            *("-append", f"console=ttyAMA0 quiet panic=-1 {FASTER}"),
             *("-drive", "file=disk,format=raw,if=virtio"),
             *("-drive", "file=settings.tar,format=raw,if=virtio,readonly=on"),
             # restrict: the board can reach nothing, not even this host.
@@ -170,20 +171,17 @@ class VirtualBoard:
             raise
 
 
-def _free_ports(servers: list[str]) -> dict[str, int]:
+def free_ports(servers: list[str]) -> dict[str, int]:
     with ExitStack() as held:
         return {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in servers}
 
 
 def _make_key(path: Path) -> str:
     """Returns the public half."""
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
-
     public = Path(f"{path}.pub")
     if not public.exists():
-        key = Ed25519PrivateKey.generate()
+        pair = new_key_pair()
         path.touch(0o600)
-        path.write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
-        write_text(public, key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode() + "\n")
+        path.write_text(pair.private)
+        write_text(public, f"{pair.public}\n")
     return public.read_text().strip()

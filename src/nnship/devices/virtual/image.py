@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nnship import paths
@@ -36,12 +36,12 @@ def system_image(progress: Progress) -> Path:
     def fill(folder: Path) -> None:
         with progress.step("Making the virtual board's system from Debian's packages"):
             root = folder / "root"
-            _unpack_userland(root)
-            _unpack_kernel(folder, root / "modules")
+            unpack_userland(root, _PACKAGES, _LEFT_OUT)
+            unpack_kernel(folder, root / "modules", _MODULES)
             (root / "init").write_text(_INIT)
             (root / "init").chmod(0o755)
             with (folder / "initrd").open("wb") as file:
-                file.writelines(_cpio(root))
+                file.writelines(cpio(root))
             shutil.rmtree(root)
 
     key = digest([SUITE, _PACKAGES, _MODULES, _INIT, _LAYOUT])
@@ -63,16 +63,19 @@ def adbd_tree(progress: Progress) -> Path:
     return cached_folder(paths.cache(CACHE, f"adbd-{digest([_ADBD_SUITE, _LAYOUT])}"), fill, progress)
 
 
-def _unpack_userland(root: Path) -> None:
+def unpack_userland(
+    root: Path, packages: Sequence[str], left_out: re.Pattern[str], architecture: str = "arm64"
+) -> None:
+    """With all that they depend on, and a merged /usr. No package's own scripts are run."""
     from nnship import archives
     from nnship.debian import debs
     from nnship.engines.packages import downloaded
 
     def place(name: str) -> str | None:
         name = f"usr/{name}" if name.split("/")[0] in _MERGED else name
-        return None if _LEFT_OUT.search(name) else name
+        return None if left_out.search(name) else name
 
-    with downloaded(SUITE, _PACKAGES, "arm64") as files:
+    with downloaded(SUITE, packages, architecture) as files:
         for deb in files:
             with debs.contents(deb) as archive:
                 archives.extract(archive, root, place)
@@ -80,7 +83,8 @@ def _unpack_userland(root: Path) -> None:
         (root / name).symlink_to(f"usr/{name}")
 
 
-def _unpack_kernel(folder: Path, modules: Path) -> None:
+def unpack_kernel(folder: Path, modules: Path, names: Sequence[str]) -> None:
+    """Leaves `kernel` in `folder`, and the modules in `modules`, numbered in the order to load them."""
     from nnship.debian import debs
     from nnship.engines.packages import downloaded
 
@@ -99,12 +103,12 @@ def _unpack_kernel(folder: Path, modules: Path) -> None:
                 add(other)
             path.rename(modules / f"{len(os.listdir(modules)):02d}-{path.name}")
 
-    for name in _MODULES:
+    for name in names:
         add(name)
     shutil.rmtree(unpacked)
 
 
-def _cpio(root: Path) -> Iterator[bytes]:
+def cpio(root: Path) -> Iterator[bytes]:
     """The kernel's "newc" format, with every file owned by root."""
 
     def entry(number: int, name: str, mode: int, data: bytes = b"") -> bytes:
