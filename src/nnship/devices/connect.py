@@ -24,4 +24,4 @@ def connect(entry: Entry, access: Access, progress: Progress = SILENT) -> Remote
         address = f"adb:127.0.0.1:{running.ports[server]}" if server == "adb" else address
     if address.startswith("adb:"):
         return RemoteDevice(entry.name, AdbLink(address.removeprefix("adb:"), access, progress))
-    return RemoteDevice(entry.name, SshLink(address, access, entry.host_key))
+    return RemoteDevice(entry.name, SshLink(address, access, entry.host_key, entry.identity))

@@ -28,12 +28,18 @@ class Entry:
     board: str | None = None
     prefix: str = DEFAULT_PREFIX  # relative to the account's home
     host_key: str | None = None
+    identity: Path | None = None  # a private key to try before those of the ssh config
 
 
 @dataclass(frozen=True)
 class Inventory:
     devices: dict[str, Entry] = field(default_factory=dict)  # by folded name
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    defaults: dict[str, Any] = field(default_factory=dict)
+
+    def new_entry(self, name: str, address: str) -> Entry:
+        """As it would be if the file listed it with nothing but its address."""
+        return Entry(name, address, **self.defaults)
 
     def select(self, names: Sequence[str]) -> list[Entry]:
         """In the order given, each once. A name that is not listed is taken as an address."""
@@ -85,7 +91,7 @@ def _name(value: Any) -> str:
     return str(schema.matching(r"\w[\w.-]{0,99}", "a name of letters, digits, dots and dashes")(value))
 
 
-_SHARED: dict[str, schema.Validator] = {"board": schema.text, "prefix": valid_prefix}
+_SHARED: dict[str, schema.Validator] = {"board": schema.text, "prefix": valid_prefix, "identity": schema.text}
 _fingerprint = schema.matching(FINGERPRINT, "a fingerprint as `ssh-keygen -l` prints it, SHA256:...")
 _device = schema.record({"address": _address, "host_key": _fingerprint, **_SHARED})
 _FIELDS: dict[str, schema.Validator] = {
@@ -105,16 +111,25 @@ def find_inventory(folder: Path) -> Path | None:
 def load_inventory(path: Path) -> Inventory:
     file = document.read(path)
     values = schema.validate(file, _FIELDS, required=["schema", "devices"])
-    devices = {}
-    for name, own in values.get("devices", {}).items():
-        settings = {"address": name} | values.get("defaults", {}) | own
-        if catalog.looks_like_a_path(settings.get("board", "")):
-            settings["board"] = str(path.parent / Path(settings["board"].replace("\\", "/")).expanduser())
-        devices[fold(name)] = Entry(name, **settings)
+    defaults = _anchored(values.get("defaults", {}), path.parent)
+    devices = {
+        fold(name): Entry(name, **{"address": name} | defaults | _anchored(own, path.parent))
+        for name, own in values.get("devices", {}).items()
+    }
     if "devices" in values:
         _check_groups(file, list(values["devices"]), values.get("groups", {}))
     document.refuse_problems([file], "correct the inventory; docs/fleets.md lists every setting")
-    return Inventory(devices, {fold(name): members for name, members in values.get("groups", {}).items()})
+    return Inventory(devices, {fold(name): members for name, members in values.get("groups", {}).items()}, defaults)
+
+
+def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths count from the inventory's folder."""
+
+    def path(name: str) -> Path:
+        return folder / Path(settings[name].replace("\\", "/")).expanduser()
+
+    board = {"board": str(path("board"))} if catalog.looks_like_a_path(settings.get("board", "")) else {}
+    return settings | board | ({"identity": path("identity")} if "identity" in settings else {})
 
 
 def _check_groups(file: Document, devices: list[str], groups: dict[str, tuple[str, ...]]) -> None:

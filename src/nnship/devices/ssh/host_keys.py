@@ -18,6 +18,7 @@ from nnship.files import locked, write_text
 
 SETTING = "NNSHIP_KNOWN_HOSTS"
 FINGERPRINT = r"SHA256:[A-Za-z0-9+/]{43}"
+_MADE_HERE = " made-by-nnship-flash"
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,14 @@ def fingerprint(key: str) -> str:
     return "SHA256:" + base64.b64encode(hashlib.sha256(base64.b64decode(key)).digest()).decode().rstrip("=")
 
 
-def remember(key_name: str, kind: str, key: str) -> None:
-    """Expects this key from now on, in place of any that nnship kept for the host."""
+def remember(key_name: str, kind: str, key: str, made_here: bool = False) -> None:
+    """Expects this key from now on, in place of any that nnship kept for the host.
+
+    A key that was `made_here` is also trusted at an address that has no key yet, since DHCP chooses a new board's.
+    """
     with locked("known-hosts"):
-        lines = own_file().read_text().splitlines() if own_file().exists() else []
-        others = [line for line in lines if line.split()[:1] != [key_name]]
-        write_text(own_file(), "\n".join([*others, f"{key_name} {kind} {key}\n"]))
+        others = [line for line in _own_lines() if line.split()[:1] != [key_name]]
+        write_text(own_file(), "\n".join([*others, f"{key_name} {kind} {key}{_MADE_HERE * made_here}\n"]))
 
 
 def known_keys(host: Host) -> list[Known]:
@@ -75,12 +78,17 @@ def verify(host: Host, kind: str, key: str, pinned: str | None, access: Access) 
             f"unlike {trusted[0].file}:{trusted[0].line}",
             f"someone may be posing as it. If the board was flashed again, forget the old key: {forget}",
         )
-    if not _accepts_new(host, shown, access):
+    made_here = any(line.endswith(f" {kind} {key}{_MADE_HERE}") for line in _own_lines())
+    if not made_here and not _accepts_new(host, shown, access):
         raise DeviceError(
             f"the host key of {host.key_name} is new: {shown}",
             "compare it with `ssh-keygen -lf /etc/ssh/ssh_host_*_key.pub` on the board, then give --accept-host-key",
         )
-    remember(host.key_name, kind, key)
+    remember(host.key_name, kind, key, made_here)
+
+
+def _own_lines() -> list[str]:
+    return own_file().read_text().splitlines() if own_file().exists() else []
 
 
 def _accepts_new(host: Host, shown: str, access: Access) -> bool:

@@ -6,6 +6,8 @@ import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import paramiko
@@ -23,12 +25,16 @@ logging.getLogger("paramiko").addHandler(logging.NullHandler())
 
 
 class SshLink:
-    def __init__(self, address: str, access: Access, pinned_key: str | None = None) -> None:
+    def __init__(
+        self, address: str, access: Access, pinned_key: str | None = None, identity: Path | None = None
+    ) -> None:
         self._access = access
         self._socket: socket.socket | None = None
         self._proxy: subprocess.Popen[bytes] | None = None
         self._transports: list[paramiko.Transport] = []
         *jumps, target = self._route(address)
+        if identity:
+            target = replace(target, identities=(identity, *target.identities))
         try:
             for host in jumps:
                 self._connect(host, None, login.JUMP_PASSWORD)

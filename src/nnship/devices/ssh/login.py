@@ -42,7 +42,7 @@ def log_in(transport: paramiko.Transport, host: Host, access: Access, password_s
         return bool({"password", "keyboard-interactive"} & set(methods))
 
     locked: list[Path] = []
-    with closing(_Agent(host.agent)) as agent:
+    with closing(Agent(host.agent)) as agent:
         for key in _ready_keys(host, agent, locked, remarks):
             if "publickey" in methods and succeeds(transport.auth_publickey, key):
                 return
@@ -64,7 +64,7 @@ def log_in(transport: paramiko.Transport, host: Host, access: Access, password_s
     )
 
 
-class _Agent(AgentSSH):
+class Agent(AgentSSH):
     """paramiko's own knows only SSH_AUTH_SOCK, and has no time-out."""
 
     def __init__(self, address: str | None) -> None:
@@ -80,7 +80,7 @@ class _Agent(AgentSSH):
         self._socket.close()
 
 
-def _ready_keys(host: Host, agent: _Agent, locked: list[Path], remarks: list[str]) -> Iterator[paramiko.PKey]:
+def _ready_keys(host: Host, agent: Agent, locked: list[Path], remarks: list[str]) -> Iterator[paramiko.PKey]:
     """Those that need no question. The configured ones go first, since servers allow few tries."""
     files = [path for path in host.identities if path.is_file()]
     public = {path: _public_half(path) for path in files}
