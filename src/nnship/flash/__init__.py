@@ -1,0 +1,1 @@
+"""Writing an OS image to a card, with the settings of its first boot."""

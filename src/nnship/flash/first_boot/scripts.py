@@ -1,0 +1,70 @@
+"""What both forms put on a card: a script with the settings as its variables, and the bundle."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from nnship import __version__
+from nnship.devices.releases.extras import RECORD, VERIFIED, VERIFY, extras
+from nnship.devices.releases.history import FORMAT
+from nnship.devices.releases.shipment import Shipment
+from nnship.devices.tar_stream import tar_stream
+from nnship.flash.first_boot.settings import Settings
+
+OUTCOME = "/var/lib/nnship/first-boot"  # on the board: the card's instance, and then each step that failed
+
+
+@dataclass(frozen=True)
+class Cargo:
+    """A bundle on its way to a board's folder of releases."""
+
+    archive: Path
+    shipment: Shipment
+    prefix: str
+
+    @property
+    def release(self) -> str:
+        """Number 0, so that the first deploy is still number 1."""
+        return f"0-{self.shipment.content[:12]}"
+
+    def files(self, user: str) -> dict[str, bytes]:
+        shipment, folder = self.shipment, Path("/home", user, self.prefix, "releases", self.release)
+        record = {
+            "schema": FORMAT,
+            "nnship": __version__,
+            "board": shipment.board.to_json(),
+            "bundle_sha256": shipment.sha256,
+            "content": shipment.content,
+            "previous": None,
+            "runtime": shipment.runtime,
+            "application": shipment.application and asdict(shipment.application),
+        }
+        ours = extras(shipment, str(folder)) | {RECORD: json.dumps(record).encode() + b"\n"}
+        return {"nnship/bundle.tar.gz": self.archive.read_bytes(), "nnship/release.tar": b"".join(tar_stream(ours))}
+
+
+def script(name: str, settings: Settings, cargo: Cargo | None, own: Mapping[str, str]) -> str:
+    """Every value is quoted, so whatever it holds stays text."""
+    values = {
+        "instance": settings.instance,
+        "outcome": OUTCOME,
+        "user": settings.user,
+        "country": settings.country or "",
+        "prefix": cargo.prefix if cargo else "",
+        "release": cargo.release if cargo else "",
+        "verify": VERIFY,
+        "verified": VERIFIED,
+        **own,
+    }
+    variables = "".join(f"{variable}={shlex.quote(value)}\n" for variable, value in values.items())
+    texts = (Path(__file__).with_name(each).read_text() for each in ("common.sh", name))
+    return "\n".join(["#!/bin/sh\n# Written by nnship flash.", variables, *texts])
+
+
+def kernel_line(old: str, settings: Settings, added: Mapping[str, str]) -> str:
+    """cmdline.txt is one line. A setting that is added takes the place of any of the same name."""
+    added = {"cfg80211.ieee80211_regdom": settings.country, **added} if settings.country else added
+    kept = [word for word in old.lstrip("\ufeff").strip().partition("\n")[0].split() if word.split("=")[0] not in added]
+    return " ".join([*kept, *(f"{name}={value}" for name, value in added.items())]) + "\n"

@@ -1,0 +1,77 @@
+"""The programs that know partition tables and file systems: the host's own, or else Debian's, from the cache."""
+
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnship import paths
+from nnship.debian.loader import is_library, loader_command
+from nnship.devices.debian_programs import CACHE
+from nnship.errors import BuildError
+from nnship.files import cached_folder, digest
+from nnship.progress import Progress
+
+_SUITE = "bookworm"
+_PACKAGES = ("mtools", "e2fsprogs", "util-linux")
+_PROGRAMS = {"mtools": "usr/bin/mtools", "debugfs": "sbin/debugfs", "partx": "usr/bin/partx"}
+_CODE_PAGE = ("/gconv/IBM850.so", "/gconv/gconv-modules", "/gconv/gconv-modules.d/gconv-modules-extra.conf")
+_SECONDS = 600
+# Nothing in the user's own mtools settings may change what is written.
+_ENVIRONMENT = {"LC_ALL": "C.UTF-8", "MTOOLS_SKIP_CHECK": "1", "MTOOLS_NO_VFAT": "0", "HOME": "/nonexistent"}
+
+
+class Tools:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._fetched = paths.cache(CACHE, f"flash-{digest([_SUITE, _PROGRAMS, _CODE_PAGE])}")
+
+    @property
+    def at_hand(self) -> bool:
+        return self._fetched.is_dir() or all(map(on_host, _PROGRAMS))
+
+    def run(
+        self, name: str, arguments: Sequence[str], descriptor: int, feed: bytes = b""
+    ) -> subprocess.CompletedProcess[bytes]:
+        """The arguments know the open file as `path_of(descriptor)`."""
+        argv, environment = [on_host(name) or ""], dict(_ENVIRONMENT)
+        if not argv[0]:
+            root, machine = cached_folder(self._fetched, self._fetch, self._progress), platform.machine()
+            argv = [*loader_command(root, str(root), machine), str(root / _PROGRAMS[name])]
+            environment["GCONV_PATH"] = f"{root}/usr/lib/{machine}-linux-gnu/gconv"
+        try:
+            # In a session of its own, mtools has no terminal to ask questions on.
+            return subprocess.run(
+                [*argv, *arguments],
+                input=feed,
+                capture_output=True,
+                env=environment,
+                pass_fds=[descriptor],
+                start_new_session=True,
+                timeout=_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise BuildError(f"{name} took over {_SECONDS} s to read the image", "check the image") from None
+
+    def _fetch(self, folder: Path) -> None:
+        from nnship.debian import debs
+        from nnship.engines.packages import downloaded
+
+        def wanted(name: str) -> bool:
+            return name in _PROGRAMS.values() or name.endswith(_CODE_PAGE) or is_library(name)
+
+        try:
+            with self._progress.step("Fetching Debian's mtools"), downloaded(_SUITE, _PACKAGES) as files:
+                debs.unpack(files, folder, wanted)
+        except BuildError as error:
+            raise BuildError(error.message, f"install {', '.join(_PACKAGES)}; or {error.hint}") from None
+
+
+def path_of(descriptor: int) -> str:
+    return f"/proc/self/fd/{descriptor}"
+
+
+def on_host(name: str) -> str | None:
+    return shutil.which(name, path=f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin")

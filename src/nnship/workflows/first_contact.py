@@ -1,0 +1,125 @@
+"""flash --wait: from a card that was just written to a board that has passed its smoke test and is in the inventory."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from nnship.config import catalog
+from nnship.devices.connect import connect
+from nnship.devices.inventory import DEFAULT_PREFIX, Entry
+from nnship.devices.inventory_edit import record_device
+from nnship.devices.probe.profiles import known_profiles, live_profile, matching
+from nnship.devices.releases.shipment import Shipment
+from nnship.devices.ssh import host_keys
+from nnship.errors import DeviceError, FleetError, NnshipError
+from nnship.flash.cards import NewBoard
+from nnship.flash.first_boot.scripts import OUTCOME
+from nnship.progress import Progress
+from nnship.text import duration
+from nnship.workflows.deploy import deployed
+from nnship.workflows.fleet import Fleet, Record, Session, on_each_device
+
+_SECONDS_BETWEEN_TRIES = 3
+
+
+def welcome(
+    boards: Sequence[NewBoard],
+    shipment: Shipment,
+    profile: str | None,
+    fleet: Fleet,
+    inventory: Path,
+    seconds: float,
+    progress: Progress,
+) -> list[Record]:
+    """`profile` is the name or path for the inventory. A board is added only once it has passed."""
+    arrived, failures = _await_all(boards, fleet, seconds, progress)
+    by_name = {board.entry.name: board for board in boards}
+
+    def work(session: Session) -> list[Record]:
+        name, facts = session.entry.name, session.facts
+        warnings = [f"the step {step} of its first boot failed" for step in arrived[name]]
+        with deployed(session, shipment, fleet, progress) as result:
+            record_device(inventory, name, _settings(by_name[name], profile, fleet, inventory))
+        match = matching(live_profile(name, facts), [shipment.board, *known_profiles()])
+        found = {"device": name, "address": session.entry.address, "emulated": facts.emulated, "passed": True}
+        probed = {"model": facts.model, "os": facts.os, "match": match and match.name, "board": shipment.board.name}
+        outcome = {"release": result.release.name, "sent_files": list(result.sent), "inventory": str(inventory)}
+        return [found | probed | outcome | {"warnings": warnings}]
+
+    entries = [by_name[name].entry for name in by_name if name in arrived]
+    results: list[Record] = []
+    try:
+        results = on_each_device(entries, fleet, work, progress) if entries else []
+    except FleetError as error:
+        results, failures = error.results, failures | error.failures
+    except NnshipError as error:
+        failures[entries[0].name] = error
+    if failures:
+        raise FleetError(failures, len(boards), results) if len(boards) > 1 else next(iter(failures.values()))
+    return results
+
+
+def _await_all(
+    boards: Sequence[NewBoard], fleet: Fleet, seconds: float, progress: Progress
+) -> tuple[dict[str, list[str]], dict[str, NnshipError]]:
+    """For each board that came, the steps of its first boot that failed; for each other, why it did not."""
+    arrived: dict[str, list[str]] = {}
+    latest: dict[str, str] = {}
+    deadline, names = time.monotonic() + seconds, ", ".join(board.entry.address for board in boards[:3])
+    with progress.step(f"Waiting for {names}{', ...' * (len(boards) > 3)} to finish the first boot"):
+        while waiting := [board for board in boards if board.entry.name not in arrived]:
+            for board in waiting:
+                try:
+                    arrived[board.entry.name] = _failed_steps(board, fleet)
+                except DeviceError as error:
+                    # Nothing is final yet: the old system may still be up, or the account not made.
+                    latest[board.entry.name] = error.message
+            progress.count("boards", len(arrived), len(boards))
+            if time.monotonic() > deadline:
+                break
+            time.sleep(_SECONDS_BETWEEN_TRIES * (len(arrived) < len(boards)))
+    late = [board.entry for board in boards if board.entry.name not in arrived]
+    return arrived, {entry.name: _too_late(entry, seconds, latest[entry.name]) for entry in late}
+
+
+def _failed_steps(board: NewBoard, fleet: Fleet) -> list[str]:
+    with closing(connect(board.entry, replace(fleet.access, ask=None))) as device:
+        words = device.script(f"cat {OUTCOME} 2>/dev/null; true", "read the first boot's outcome").decode().split()
+    if not words or (board.settings and words[0] != board.settings.instance):
+        raise DeviceError("it lets us in, but its first boot has not ended", "wait")
+    return words[1:]
+
+
+def _too_late(entry: Entry, seconds: float, latest: str) -> DeviceError:
+    return DeviceError(
+        f"{entry.name} did not come up in {duration(seconds)}: {latest}",
+        "check its power and network. The card is good, so wait again without --image and --to: "
+        f"flash --wait --hostname {entry.name} --device {entry.address}, or with the address that your router gave it",
+    )
+
+
+def _settings(board: NewBoard, profile: str | None, fleet: Fleet, inventory: Path) -> dict[str, str]:
+    entry, usual = board.entry, fleet.inventory.new_entry(board.entry.name, board.entry.address)
+    ours = [known for known in host_keys.known_keys(board.host) if known.file == host_keys.own_file()]
+    if profile and catalog.looks_like_a_path(profile):
+        profile = _from(inventory, Path(profile))
+    settings = {
+        "address": entry.address,
+        "board": profile,
+        "host_key": entry.host_key or (host_keys.fingerprint(ours[0].key) if ours else None),
+        "prefix": entry.prefix if entry.prefix != DEFAULT_PREFIX or usual.prefix != DEFAULT_PREFIX else None,
+        "identity": _from(inventory, entry.identity) if entry.identity and entry.identity != usual.identity else None,
+    }
+    return {name: value for name, value in settings.items() if value}
+
+
+def _from(inventory: Path, path: Path) -> str:
+    """Written so that it still holds when a project's folder, or a home, is elsewhere."""
+    path = Path(os.path.abspath(path.expanduser()))
+    for start, folder in (("./", Path(os.path.abspath(inventory.parent))), ("~/", Path.home())):
+        if path.is_relative_to(folder):
+            return f"{start}{path.relative_to(folder)}"
+    return str(path)
