@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from support.applications import write_main, write_project, write_settings
+from support.applications import replace_in, write_main, write_project, write_settings
 
 from nnship.audit.elf import read_elf
 
@@ -57,6 +57,19 @@ def test_only_what_changed_is_compiled(build, emulator, bundle, tmp_path):
     assert sorted(path.name for path in project.iterdir()) == sorted(
         ["CMakeLists.txt", "dist", "main.c", "nnship.yaml", "notes.txt", "other.c"]
     )
+
+
+def test_new_files_and_new_defaults_count_as_in_a_clean_build(build, emulator, tmp_path):
+    cmake = 'file(GLOB more more/*.c)\ntarget_sources(hello PRIVATE ${more})\nset(WORD one CACHE STRING "")\n'
+    write_project(tmp_path, cmake + 'set_property(SOURCE main.c PROPERTY COMPILE_DEFINITIONS WORD="${WORD}")')
+    (tmp_path / "main.c").write_text("#include <stdio.h>\nint main(void) { puts(WORD); }\n")
+    assert printed(emulator, build()) == "one"
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more/new.c").write_text("int added;\n")
+    assert build()["application"]["compiled"] == 1
+    replace_in(tmp_path / "CMakeLists.txt", "WORD one", "WORD two")
+    record = build()
+    assert (record["application"]["compiled"], printed(emulator, record)) == (1, "two")
 
 
 def test_errors_name_their_cause_and_leave_no_bundle(nnship, tmp_path):

@@ -117,6 +117,13 @@ def test_health_sees_the_new_files_and_is_stopped_in_time(on_board, once, rig, o
 
 
 @pytest.mark.full
+def test_what_restart_leaves_in_the_background_lives_on(once, rig, old, prefix, tmp_path):
+    write_project(tmp_path, restart=f"sleep 600 >/dev/null 2>&1 &\necho $! >{prefix}/daemon")
+    assert once("deploy")["restarted"]
+    assert rig.root(f"cat /proc/$(cat {prefix}/daemon)/comm; kill $(cat {prefix}/daemon)") == "sleep\n"
+
+
+@pytest.mark.full
 def test_smoke_deploys_the_application_and_a_new_system_checks_it_again(on_board, once, rig, prefix, tmp_path):
     write_project(tmp_path, health=f"hello >>{prefix}/checks")
     assert all(result["passed"] for result in on_board("smoke")["results"])

@@ -55,7 +55,7 @@ class CMakeBuild:
             except BuildError as error:
                 raise BuildError(error.message, f"{error.hint}\nthe full log is {log}") from None
             finally:
-                stale.note_inputs(work / "build" / "inputs.txt", visible, work / "build" / "inputs.json")
+                stale.note_inputs(work / "build", visible)
         for warning in list(dict.fromkeys(line for line in lines if ": warning: " in line))[:_WARNINGS_SHOWN]:
             progress.note(warning[:400])
         compiled = sum(bool(re.search(r"Building \w+ object", line)) for line in lines)
@@ -63,18 +63,20 @@ class CMakeBuild:
 
     def _prepare(self, engine: Engine) -> None:
         """Starts afresh when anything but the sources has changed; the compiler cache then answers."""
-        work = self.work
+        work, build = self.work, self.work / "build"
         text = self._toolchain_file()
         described = "\n".join([text, self._configure(), str(self.bundle), engine.name, repr(self.plan.toolchain)])
-        stamp = work / "build" / "configuration.txt"
-        if not stamp.is_file() or stamp.read_text() != described or stale.changed_unseen(work / "build/inputs.json"):
-            shutil.rmtree(work / "build", ignore_errors=True)
-            stamp.parent.mkdir(parents=True)
+        stamp = build / "configuration.txt"
+        if not stamp.is_file() or stamp.read_text() != described or stale.has_backdated_change(build):
+            shutil.rmtree(build, ignore_errors=True)
+            build.mkdir(parents=True)
             (work / "toolchain.cmake").write_text(text)
             # A fixed name, so that compile commands outlast the bundle's folder.
             (work / "bundle").unlink(missing_ok=True)
             (work / "bundle").symlink_to(self.bundle)
             stamp.write_text(described)
+        elif stale.has_changed_cmake_file(build) or not (build / "build.ninja").is_file():
+            (build / "CMakeCache.txt").unlink(missing_ok=True)
         shutil.rmtree(work / "installed", ignore_errors=True)
         (work / "ccache.log").unlink(missing_ok=True)
 
@@ -87,10 +89,9 @@ class CMakeBuild:
         lines = [
             f"export PKG_CONFIG_LIBDIR={shlex.quote(':'.join(f'{folder}/pkgconfig' for folder in searched))}",
             f"export DESTDIR={shlex.quote(str(self.work / 'installed'))} NINJA_STATUS='[%f/%t] '",
-            # A cache from a failed attempt would remember what it did not find.
-            f"[ -f build/build.ninja ] || {{ rm -f build/CMakeCache.txt; {self._configure()}; }}",
+            self._configure(),  # each time, so that file(GLOB) sees new files
             "cd build",
-            f"trap '{{ {stale.LIST_INPUTS}; }} >inputs.txt 2>/dev/null || true' EXIT",
+            f"trap '{stale.LIST_INPUTS} || true' EXIT",
             f"ninja -j {jobs}",
             f"cmake --install .{'' if keeps_symbols else ' --strip'}",
         ]

@@ -1,4 +1,4 @@
-"""Ninja takes a file for unchanged unless it is newer than the last build, but `mv` and `cp -p` bring old times."""
+"""The changes that CMake and Ninja would miss, which would make a build differ from a clean one."""
 
 import json
 import os
@@ -6,25 +6,41 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-# Run in the build folder, it prints every source, header and CMake file, among other things.
-LIST_INPUTS = "ninja -t deps; ninja -t targets rule; ninja -t query build.ninja"
+from nnship import paths
+
+_LISTING, _NOTES = "inputs.txt", "inputs.json"
+# Run in the build folder, it lists every source, header and CMake file, among other things.
+LIST_INPUTS = f"{{ ninja -t deps; ninja -t targets rule; ninja -t query build.ninja; }} >{_LISTING} 2>/dev/null"
 
 
-def note_inputs(listing: Path, folders: Sequence[Path], notes: Path) -> None:
+def note_inputs(build: Path, folders: Sequence[Path]) -> None:
     """Notes how the listed files below `folders` are now."""
+    listing = build / _LISTING
     lines = listing.read_text(errors="surrogateescape").splitlines() if listing.is_file() else []
-    names = {os.path.normpath(listing.parent / line.lstrip(" |")) for line in set(lines)}
-    tops = tuple(os.path.join(folder, "") for folder in folders)
-    notes.write_text(json.dumps({name: _state(name) for name in names if name.startswith(tops)}))
+    names = {os.path.normpath(build / line.lstrip(" |")) for line in set(lines)}
+    tops, cache = tuple(os.path.join(folder, "") for folder in folders), os.path.join(paths.cache(), "")
+    own = [name for name in names if name.startswith(tops) and not name.startswith(cache)]
+    (build / _NOTES).write_text(json.dumps({name: _state(name) for name in own}))
 
 
-def changed_unseen(notes: Path) -> bool:
-    """Whether a file has changed in a way that Ninja would miss."""
+def has_backdated_change(build: Path) -> bool:
+    """Ninja takes a file for unchanged unless it is newer than the last build, but `mv` and `cp -p` bring old times."""
+    changed = _changed(build)
+    return bool(changed) and min(changed.values()) <= (build / _NOTES).stat().st_mtime_ns
+
+
+def has_changed_cmake_file(build: Path) -> bool:
+    """CMake's cache would keep the old value of an `option`, or a path that was found before."""
+    return any(name.endswith(("/CMakeLists.txt", ".cmake")) for name in _changed(build))
+
+
+def _changed(build: Path) -> dict[str, int]:
+    """Each noted file that has changed, with its time."""
     try:
-        built, before = notes.stat().st_mtime_ns, json.loads(notes.read_text())
+        before = json.loads((build / _NOTES).read_text())
     except (OSError, ValueError):
-        return notes.exists()
-    return any((now := _state(name)) and now != then and now[0] <= built for name, then in before.items())
+        return {}
+    return {name: now[0] for name, then in before.items() if (now := _state(name)) and now != then}
 
 
 def _state(name: str) -> list[int] | None:

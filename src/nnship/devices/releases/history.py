@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nnship.bundle.application import Shipped
+from nnship.errors import InputError
 
 FORMAT = 1
 NAME = re.compile(r"(\d{1,9})-[0-9a-f]{12}")
@@ -26,7 +27,10 @@ class Release:
 
     @property
     def application(self) -> Shipped | None:
-        return Shipped.within(self.record)
+        try:
+            return Shipped.within(self.record)
+        except InputError:  # a damaged record must not stand in the way of the deploy that replaces it
+            return None
 
     def changes_since_smoke(self, system: dict[str, str]) -> list[str]:
         then = self.record.get("smoke", {}).get("system", {})
