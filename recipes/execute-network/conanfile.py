@@ -10,6 +10,7 @@ _PRIVATE_HEADERS = ("src/armnn", "src/armnnUtils", "tests", "tests/NetworkExecut
 _PARSERS = {
     "armnn": ("ARMNN_TF_LITE_PARSER", "armnnTfLiteParser"),
     "serializer": ("ARMNN_SERIALIZER", "armnnSerializer"),
+    "onnx": ("ARMNN_ONNX_PARSER", "armnnOnnxParser"),
 }
 
 

@@ -25,6 +25,7 @@ _INTERFACES = {
     "armnn_version": ("armnn", "armnn"),
     "armnn_tfliteparser": ("armnn", "armnnTfLiteParser"),
     "armnn_deserializer": ("serializer", "armnnSerializer"),
+    "armnn_onnxparser": ("onnx", "armnnOnnxParser"),
 }
 
 

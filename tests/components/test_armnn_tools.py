@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from support.applications import write_project
 from support.cli import public_file
@@ -25,7 +26,7 @@ from nnship.plan.components import armnn_tools
 from nnship.plan.plan import make_plan
 from nnship.workflows.build import ensure_bundle
 from nnship.workflows.smoke_runs import execute_network, pyarmnn
-from nnship.workflows.smoke_runs.same_answer import SECONDS, compare_with_runner
+from nnship.workflows.smoke_runs.same_answer import SECONDS, Trial, compare_with_runner
 from nnship.workflows.smoke_runs.serializer import convert
 
 ALL = ("serializer", "execute-network", "pyarmnn")
@@ -79,7 +80,7 @@ def test_the_smoke_run_sees_a_wrong_answer(rpi4, emulator, bundle, answer, code,
 @pytest.fixture(scope="module")
 def equipped(rpi4, bundle):
     """Building it runs each component's smoke run."""
-    return ensure_bundle(make_plan(rpi4.adjusted(ALL))).root
+    return ensure_bundle(make_plan(rpi4.adjusted([*ALL, "onnx"]))).root
 
 
 @pytest.mark.full
@@ -132,7 +133,7 @@ def test_execute_network_reads_serialized_models(rpi4, emulator, equipped):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("python", ["3.11", "3.13"])
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13"])
 def test_pip_installs_the_wheel_and_it_needs_nothing_of_the_bundle(rpi4, emulator, equipped, tmp_path, python):
     (wheel,) = equipped.glob("share/wheels/pyarmnn-*.whl")
     assert audit(wheel, rpi4).findings == ()
@@ -153,6 +154,32 @@ def test_an_older_python_loads_it_too(rpi4, emulator, equipped, monkeypatch):
     assert emulator.run([*mixed.start, "-V"], SECONDS).stdout.startswith("Python 3.9")
     monkeypatch.setattr(pyarmnn, "python_with_numpy", lambda *_: (mixed, numpy))
     assert pyarmnn.smoke_run(rpi4, emulator, str(equipped)) == []
+
+
+_THROUGH_ONNX = """
+import sys, numpy as np, pyarmnn as ann
+parser, runtime = ann.IOnnxParser(), ann.IRuntime(ann.CreationOptions())
+network = parser.CreateNetworkFromBinaryFile(sys.argv[1])
+optimized, _ = ann.Optimize(network, [ann.BackendId("CpuAcc")], runtime.GetDeviceSpec(), ann.OptimizerOptions())
+inputs = ann.make_input_tensors([parser.GetNetworkInputBindingInfo("x")], [np.float32([-1, 2, -3, 4])])
+outputs = ann.make_output_tensors([parser.GetNetworkOutputBindingInfo("y")])
+runtime.EnqueueWorkload(runtime.LoadNetwork(optimized)[0], inputs, outputs)
+print(ann.workload_tensors_to_ndarray(outputs)[0].tolist())
+"""
+
+
+@pytest.mark.full
+def test_both_read_onnx_when_the_bundle_has_its_parser(rpi4, emulator, equipped, tmp_path):
+    graph = "g (float[1, 4] x) => (float[1, 4] y) { r = Relu(x) y = Add(r, x) }"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 7, opset_import: ["" : 13]> {graph}'), tmp_path / "m.onnx")
+    (tmp_path / "in.txt").write_text("-1 2 -3 4")
+    trial = Trial(*(str(tmp_path / name) for name in ("m.onnx", "in.txt", "out.txt")))
+    assert execute_network.execute(rpi4, emulator, str(equipped), [trial])[0].code == 0
+    assert (tmp_path / "out.txt").read_text().endswith(": -1 4 -3 8 ")
+    (tmp_path / "use.py").write_text(_THROUGH_ONNX)
+    python, folders = pyarmnn.python_with_numpy(rpi4, emulator)
+    outcome = python.run(f"{tmp_path}/use.py", [trial.model], [str(equipped / "lib/python"), *folders], SECONDS)
+    assert outcome.stdout.endswith("[[-1.0, 4.0, -3.0, 8.0]]\n"), outcome
 
 
 _BEYOND_THE_STABLE_ABI = """
@@ -195,6 +222,6 @@ def test_an_application_links_the_serializer(nnship, emulator, equipped, tmp_pat
         "int main() { return armnnSerializer::ISerializer::Create() ? 7 : 1; }"
     )
     assert "ArmnnSerializer" in nnship("build", code=3).err
-    archive = nnship("build", "--json", "--with", ",".join(ALL)).json["bundles"][0]["path"]
+    archive = nnship("build", "--json", "--with", ",".join([*ALL, "onnx"])).json["bundles"][0]["path"]
     shutil.unpack_archive(archive, tmp_path)
     assert emulator.run([f"{tmp_path}/nnship-rpi4-hello/bin/save"], SECONDS).code == 7

@@ -7,7 +7,7 @@ import pytest
 from nnship.devices.board_python import python_folder
 from nnship.workflows.smoke_runs.pyarmnn import python_with_numpy
 
-WITH = ("--board", "rpi4", "--with", "serializer,execute-network,pyarmnn")
+WITH = ("--board", "rpi4", "--with", "serializer,execute-network,pyarmnn,onnx")
 
 
 @pytest.mark.full

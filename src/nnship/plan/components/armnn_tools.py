@@ -6,6 +6,7 @@ from nnship import versions
 from nnship.boards.profile import Profile
 from nnship.errors import InputError
 from nnship.plan.components.component import Component
+from nnship.plan.components.onnx import ONNX
 from nnship.plan.releases import choose_release
 from nnship.plan.toolchains import choose_toolchain
 from nnship.plan.wheels import require_python
@@ -31,7 +32,7 @@ _READERS = (
 
 def offered(board: Profile) -> list[Component]:
     # They read each model format whose parser the bundle has.
-    parsers = tuple(name for name in (_SERIALIZER.name,) if name in board.components)
+    parsers = tuple(name for name in (_SERIALIZER.name, ONNX.name) if name in board.components)
     if _SERIALIZER.name in board.components:
         _check_serializer(board)
     if "pyarmnn" in board.components:

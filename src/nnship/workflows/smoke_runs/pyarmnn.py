@@ -6,12 +6,12 @@ from dataclasses import replace
 from nnship import paths, versions
 from nnship.boards.profile import Profile
 from nnship.build.wheels import unpacked_wheel
-from nnship.devices.board_python import BoardPython, board_python, can_emulate_python
+from nnship.devices.board_python import BoardPython, board_python
 from nnship.devices.device import Device, Outcome
 from nnship.devices.emulator import Emulator
 from nnship.errors import DeviceError
 from nnship.plan.components.armnn_tools import PYTHON_FOLDER
-from nnship.plan.wheels import wheel_for
+from nnship.plan.wheels import pinned_wheels, wheel_for
 from nnship.workflows.smoke_runs.same_answer import SECONDS, Trial, compare_with_runner
 
 
@@ -44,6 +44,7 @@ def python_with_numpy(board: Profile, device: Device) -> tuple[BoardPython, list
 
 
 def _as_emulated(board: Profile) -> Profile:
-    """The emulator has few Pythons, and the stable ABI loads in any. A later one has a late enough C library."""
-    known = [each for minor in range(20) if can_emulate_python(each := replace(board, python=f"3.{minor}"))]
-    return next((each for each in known if versions.at_most(board.python, each.python)), known[-1])
+    """With the nearest Python that has a pinned numpy. The stable ABI loads in any."""
+    pinned = {wheel.python for wheel in pinned_wheels() if (wheel.project, wheel.abi) == ("numpy", board.abi)}
+    known = sorted(pinned, key=versions.parts)
+    return replace(board, python=next((each for each in known if versions.at_most(board.python, each)), known[-1]))
