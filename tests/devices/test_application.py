@@ -130,7 +130,11 @@ def test_smoke_deploys_the_application_and_a_new_system_checks_it_again(on_board
     rig.root(f"""sed -i 's/"kernel": "/"kernel": "old /' {prefix}/current/.nnship/release.json""")
     again = once("deploy")
     assert (again["changed"], again["smoked"], again["health_checked"]) == (False, True, True)
-    assert rig.root(f"cat {prefix}/checks; rm -r {prefix}") == "one\none\n"
+    # A release that never passed a smoke test vouches for nothing.
+    rig.root(f"""sed -i 's/"smoke":/"none":/' {prefix}/current/.nnship/release.json""")
+    write_main(tmp_path, "two")
+    assert once("deploy")["smoked"]
+    assert rig.root(f"cat {prefix}/checks; rm -r {prefix}") == "one\none\ntwo\n"
 
 
 @pytest.mark.full

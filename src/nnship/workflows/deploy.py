@@ -160,10 +160,10 @@ class _Deploy:
 
     def _earlier_smoke(self, live: Release | None) -> dict[str, Any] | None:
         """When only the application is new, the same runtime has already passed on this very system."""
-        same = live and self._shipment.application and live.record.get("runtime") == self._shipment.runtime
-        return (
-            live.record["smoke"] if live and same and not live.changes_since_smoke(self._session.facts.system) else None
-        )
+        if not (live and self._shipment.application and live.record.get("runtime") == self._shipment.runtime):
+            return None
+        # One that came with a flashed image has no such record.
+        return None if live.changes_since_smoke(self._session.facts.system) else live.record.get("smoke")
 
     def _restart(self, release: Release, earlier: Release | None) -> Release:
         """If it fails, `earlier` is live again."""
