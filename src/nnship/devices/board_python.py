@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nnship.boards.profile import Profile
 from nnship.devices.device import Device, Outcome
-from nnship.devices.emulated_python import can_emulate_python, python_command, python_folder
+from nnship.devices.emulated_python import can_emulate_python, emulation_of, python_command, python_folder
 from nnship.devices.emulator import Emulator
 from nnship.errors import DeviceError
 from nnship.plan.wheels import require_python
@@ -27,10 +27,11 @@ _WITH_FOLDERS = (
 class BoardPython:
     device: Device
     start: tuple[str, ...]  # the command line that stands for `python3`
+    emulation: tuple[str, ...] = ()
 
     def command(self, script: str, arguments: Sequence[str] = (), folders: Sequence[str] = ()) -> list[str]:
         """`script` and `folders` are on the device. The folders come first in `sys.path`."""
-        return [*self.start, "-c", _WITH_FOLDERS, json.dumps(list(folders)), script, *arguments]
+        return [*self.emulation, *self.start, "-c", _WITH_FOLDERS, json.dumps(list(folders)), script, *arguments]
 
     def run(self, script: str, arguments: Sequence[str], folders: Sequence[str], timeout: float) -> Outcome:
         return self.device.run(self.command(script, arguments, folders), timeout)
@@ -40,7 +41,8 @@ def board_python(device: Device, board: Profile, purpose: str, progress: Progres
     """`purpose` names what needs it, for the error when the device has none."""
     version = require_python(board, purpose)
     if isinstance(device, Emulator):
-        return BoardPython(device, python_command(board, purpose, progress))
+        start = python_command(board, purpose, progress)
+        return BoardPython(device, start, emulation_of(device, start[0]))
     for program in ("python3", f"python{version}"):
         asked = device.run([program, "-c", _ASK_VERSION], _ASK_SECONDS)
         if asked.stdout.strip() == version:

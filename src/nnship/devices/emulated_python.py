@@ -6,8 +6,9 @@ from pathlib import Path
 
 from nnship import paths
 from nnship.boards.profile import Profile
+from nnship.devices.emulator import Emulator
 from nnship.errors import BuildError, InputError
-from nnship.files import cached_folder
+from nnship.files import cached_folder, digest
 from nnship.progress import Progress
 
 _SUITES = {"3.9": "bullseye", "3.11": "bookworm", "3.13": "trixie"}
@@ -16,15 +17,39 @@ _CONDA_PLATFORMS = {"arm64": "linux-aarch64", "amd64": "linux-64"}
 
 
 def can_emulate_python(board: Profile) -> bool:
-    return bool(board.python) and board.abi in (_TRIPLETS if board.python in _SUITES else _CONDA_PLATFORMS)
+    """For certain, and on every ABI. conda-forge may or may not have another version."""
+    return board.python in _SUITES and board.abi in _TRIPLETS
 
 
 def python_folder(board: Profile) -> Path:
     return paths.cache("emulator", f"python-{board.python}-{board.abi}")
 
 
+def emulation_of(emulator: Emulator, program: str) -> tuple[str, ...]:
+    """The words that go before `program`."""
+    qemu = emulator.command([program])[:-1]
+    # The last -L wins. `env` keeps the emulator from taking qemu for an Arm program.
+    return ("env", *qemu, "-L", str(_without_the_hosts_caches(emulator.root))) if qemu else ()
+
+
+def _without_the_hosts_caches(root: Path) -> Path:
+    """`root` again, with blanks over the host's description of its CPU caches, which crashes an Arm LiteRT."""
+    hidden = sorted(Path("/sys/devices/system/cpu").glob("cpu*/cache/index*/level"))
+
+    def fill(folder: Path) -> None:
+        for entry in root.iterdir():
+            if entry.name != "sys":
+                (folder / entry.name).symlink_to(entry)
+        for path in (folder / each.parent.relative_to("/") for each in hidden):
+            path.mkdir(parents=True)
+            for name in ("level", "size", "shared_cpu_list"):
+                (path / name).touch()
+
+    return cached_folder(paths.cache("emulator", f"python-view-{digest([root, hidden])}"), fill)
+
+
 def python_command(board: Profile, purpose: str, progress: Progress) -> tuple[str, ...]:
-    if not can_emulate_python(board):
+    if not can_emulate_python(board) and board.abi not in _CONDA_PLATFORMS:
         raise InputError(
             f"{purpose} needs Python {board.python}, which the emulator lacks for {board.abi}",
             "run it on the board, with --device",
@@ -62,7 +87,7 @@ def _install_conda_forges(board: Profile, folder: Path) -> None:
     from nnship.engines.packages import scratch
 
     async def solve_and_install(cache: Path) -> None:
-        platform = rattler.Platform(_CONDA_PLATFORMS[board.abi])
+        platform = rattler.Subdir(_CONDA_PLATFORMS[board.abi])
         glibc = rattler.GenericVirtualPackage(
             rattler.PackageName("__glibc"), rattler.Version(board.glibc), rattler.BuildString("0")
         )
