@@ -31,3 +31,11 @@ wheels:
     27e7758ff1f233a38f45919bd1f628f6ff34ca43b4ff9e513f31a0e7f114f2e6
   ai_edge_litert-2.4.1-cp313-cp313-manylinux_2_27_aarch64.whl:
     ba60ba4983693f8b987dd265bc79c08c38f8212cfb79334d5ed4ca425054a7c0
+  ai_edge_litert-2.4.1-cp310-cp310-manylinux_2_27_aarch64.whl:
+    6e3eb991354f63634b97b0252571748467f5c5f973aed4f9780da5b0da600347
+  ai_edge_litert-2.4.1-cp311-cp311-manylinux_2_27_aarch64.whl:
+    7f6ee881bf23762b383303c43c87e3beafa3614be827a637b1c8e1b43c06974a
+  ai_edge_litert-2.4.1-cp311-cp311-manylinux_2_27_x86_64.whl:
+    959d893e031072c6eb24bbab139c894ab942bb6c98e689232eaf580dbab868d0
+  ai_edge_litert-2.1.0-cp39-cp39-manylinux_2_27_aarch64.whl:
+    a9ede3c293151a74adfa12bac8b8ce87ec01dc586ec3cea122ac714650c841bf

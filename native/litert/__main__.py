@@ -7,6 +7,9 @@ import argparse
 import os
 import sys
 
+from nnship_runner.network import Runtime
+from nnship_runner.watcher import Watcher
+
 PROTOCOL = 1
 
 
@@ -31,14 +34,13 @@ def main():
     options = parse(sys.argv[1:])
     # Or importing numpy starts a thread for each core, and each job is a fork.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    from nnship_runner.watcher import Watcher
-
-    # Before TF Lite, which would bring the board's libstdc++ where the bundle has a newer one.
+    # Before numpy and TF Lite, which would bring the board's libstdc++ where the bundle has a newer one.
     watcher = Watcher(options.delegate) if options.delegate else None
     from nnship_runner.job import run_isolated
 
+    runtime = Runtime(for_delegate=bool(watcher))
     for folder in options.folders:
-        run_isolated(options, watcher, folder)
+        run_isolated(options, runtime, watcher, folder)
 
 
 if __name__ == "__main__":

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import numpy as np
 from nnship_runner import machine
-from nnship_runner.network import RUNTIME, Network
+from nnship_runner.network import Network
 
 _MOST_PROFILED_EVENTS = 4000  # printing Arm NN's profile takes time that is quadratic in them
 _MOST_THREADS = 64
 _PR_SET_PDEATHSIG = 1
 
 
-def run_isolated(options, watcher, folder):
-    job = Job(options, watcher, Path(folder))
+def run_isolated(options, runtime, watcher, folder):
+    job = Job(options, runtime, watcher, Path(folder))
     shutil.rmtree(job.out, ignore_errors=True)
     job.out.mkdir()
     child = os.fork()
@@ -49,8 +49,8 @@ def _run_child(job):
 
 
 class Job:
-    def __init__(self, options, watcher, folder):
-        self._options, self._watcher, self._folder = options, watcher, folder
+    def __init__(self, options, runtime, watcher, folder):
+        self._options, self._runtime, self._watcher, self._folder = options, runtime, watcher, folder
         self.out = folder / "out"
         self._network = None
         self._cpus = []
@@ -86,13 +86,14 @@ class Job:
 
     def _load(self):
         options = self._options
-        self.record(stage="pin", runtime=RUNTIME)
+        self.record(stage="pin", runtime=self._runtime.name)
         self._cpus = machine.pin(options.cpus, options.sysfs)
         threads = min(options.threads or len(self._cpus), _MOST_THREADS)
         self.record(stage="optimize" if self._watcher else "parse", cpus=self._cpus, threads=threads)
 
         def create():
-            self._network = Network(str(self._folder / "model.tflite"), options, threads, self._watcher)
+            path = str(self._folder / "model.tflite")
+            self._network = Network(self._runtime.interface, path, options, threads, self._watcher)
 
         loading = self._milliseconds(create)
         self.record(stage="load")

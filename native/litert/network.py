@@ -1,17 +1,23 @@
 """One model in TF Lite's interpreter, and who took each of its nodes."""
 
 import importlib
-import importlib.util
 import os
 import re
+from pathlib import Path
 
-_PACKAGE = "tflite_runtime" if importlib.util.find_spec("tflite_runtime") else "ai_edge_litert"
-tflite = importlib.import_module(f"{_PACKAGE}.interpreter")
-RUNTIME = f"{_PACKAGE.replace('_', '-')} {importlib.import_module(_PACKAGE).__version__}"
+
+class Runtime:
+    """Of those in the bundle, the one that the delegate was written for, or else the newer one."""
+
+    def __init__(self, for_delegate):
+        packages = ["tflite_runtime", "ai_edge_litert"][:: 1 if for_delegate else -1]
+        package = next(each for each in packages if (Path(__file__).parents[1] / each).is_dir())
+        self.interface = importlib.import_module(f"{package}.interpreter")
+        self.name = f"{package.replace('_', '-')} {importlib.import_module(package).__version__}"
 
 
 class Network:
-    def __init__(self, path, options, threads, watcher):
+    def __init__(self, tflite, path, options, threads, watcher):
         """With a watcher, Arm NN's delegate gets the first pick of the nodes."""
         self._watcher = watcher
         settings = {

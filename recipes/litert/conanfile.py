@@ -12,7 +12,7 @@ from nnship.files import files_below
 from nnship.plan.wheels import pinned_wheels
 
 # Most of each wheel's size, and nothing that an interpreter on the CPU loads.
-_LEFT_OUT = ("numpy/*tests/*", "numpy/*.a", "ai_edge_litert/vendors/*", "ai_edge_litert/libLiteRt*")
+_LEFT_OUT = ("numpy/*tests/*", "numpy/*.a", "ai_edge_litert/vendors/*", "ai_edge_litert/*Accelerator.so")
 
 
 class LiteRt(Recipe):

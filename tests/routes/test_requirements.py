@@ -1,6 +1,7 @@
 """What the routes need of a profile, a device and the network, and what is said when it is missing."""
 
 import ast
+import subprocess
 import sys
 import zipfile
 from dataclasses import replace
@@ -10,7 +11,7 @@ import pytest
 from nnship import paths
 from nnship.build.wheels import unpacked_wheel
 from nnship.devices.board_python import board_python
-from nnship.devices.emulator import Emulator
+from nnship.devices.device import Outcome
 from nnship.errors import BuildError, DeviceError, InputError
 from nnship.inference.routes import open_route
 from nnship.plan.plan import make_plan
@@ -22,11 +23,12 @@ class ThisHost:
 
     name = "desk"
 
-    def __init__(self, rpi4, path):
-        self._shell, self._path = Emulator(rpi4.adjusted(abi="amd64")), path
+    def __init__(self, path):
+        self._path = path
 
     def run(self, argv, timeout):
-        return self._shell.run(["env", f"PATH={self._path}", *argv], timeout)
+        ran = subprocess.run(["env", f"PATH={self._path}", *argv], capture_output=True, text=True, timeout=timeout)
+        return Outcome(ran.returncode, ran.stdout, ran.stderr)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +48,7 @@ def test_the_wheel_follows_the_profile(rpi4, settings, file):
     [
         ({"python": ""}, "does not say which", "add `python: 3.11`"),
         ({"python": "3.6"}, "no pinned wheel of tflite-runtime", "Python 3.8 from glibc 2.17"),
-        ({"glibc": "2.31"}, "glibc 2.31, Python 3.11", "Python 3.11 from glibc 2.34"),
+        ({"glibc": "2.26"}, "glibc 2.26, Python 3.11", "Python 3.11 from glibc 2.27"),
         ({"abi": "armhf"}, "armhf", "64-bit"),
     ],
 )
@@ -71,7 +73,7 @@ def test_a_wheel_with_another_hash_is_not_unpacked(rpi4, empty_cache, tmp_path, 
 
 
 def test_a_boards_own_python_is_found_or_named_as_missing(rpi4, tmp_path):
-    device, own = ThisHost(rpi4, tmp_path), "{}.{}".format(*sys.version_info)
+    device, own = ThisHost(tmp_path), "{}.{}".format(*sys.version_info)
     with pytest.raises(DeviceError, match="desk has no python3"):
         board_python(device, rpi4, "--via litert")
     (tmp_path / "python3").symlink_to(sys.executable)
@@ -86,7 +88,7 @@ def test_a_boards_own_python_is_found_or_named_as_missing(rpi4, tmp_path):
 
 def test_a_live_release_without_the_component_is_named(rpi4, tmp_path):
     with pytest.raises(DeviceError, match="lacks litert") as raised:
-        open_route("delegate", replace(rpi4, components=("delegate",)), ThisHost(rpi4, tmp_path), "/nowhere")
+        open_route("delegate", replace(rpi4, components=("delegate",)), ThisHost(tmp_path), "/nowhere")
     assert "deploy --with litert" in raised.value.hint
 
 

@@ -81,6 +81,7 @@ def test_four_routes_make_one_table(on_board, tmp_path):
     assert all(layer["mean_ms"] > 0 for layer in run["results"][1]["layers"])
     assert run["results"][1]["layers"][0]["kernels"] == run["results"][0]["layers"][0]["kernels"] != []
     assert run["verdicts"][0]["routes"][3]["speedup"] == 1
+    assert run["verdicts"][0]["routes"][3]["operators"]["XNNPACK"] >= 5
     assert run["verdicts"][0]["text"] in (tmp_path / "r.html").read_text()
     assert {row["route"] for row in csv.DictReader((tmp_path / "r.csv").read_text().splitlines())} == set(ROUTES)
     assert len({case.get("name") for case in ElementTree.parse(tmp_path / "r.xml").iter("testcase")}) == 4

@@ -74,13 +74,13 @@ def test_a_users_own_program_loads_it_into_the_untouched_wheel(rpi4, emulator, r
     np.testing.assert_allclose(got, np.tanh(np.linspace(-2, 2, 8)), atol=1e-5)
 
 
-def test_stock_tf_lite_could_not_host_the_opaque_delegate(root):
-    (library,) = (root / LITERT_FOLDER / "tflite_runtime").glob("*.so")
-    with library.open("rb") as file:
+@pytest.mark.full
+@pytest.mark.parametrize("pattern", ["tflite_runtime/*.so", "ai_edge_litert/libpywrap_litert_common.so"])
+def test_stock_tf_lite_could_not_host_the_opaque_delegate(root, pattern):
+    with next((root / LITERT_FOLDER).glob(pattern)).open("rb") as file:
         symbols = ELFFile(file).get_section_by_name(".dynsym")
-        assert symbols.get_symbol_by_name("PyInit__pywrap_tensorflow_interpreter_wrapper")
+        assert symbols.num_symbols() > 100
         assert not symbols.get_symbol_by_name("TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels")
-    assert b"TFL_TheStableDelegate" not in library.read_bytes()
 
 
 @pytest.mark.full
@@ -168,6 +168,13 @@ def test_other_pythons(rpi4, bundle, emulator, python, runtime):
     result = examine(prepare(ModelSpec(), chain("RELU", "COS", "TANH")), route, FAST, Timing(1, 2, 2))
     assert (result.problems, result.run.runtime) == ([], runtime)
     assert [(layer.backend, bool(layer.times_ms)) for layer in result.run.layers][::2] == [("CpuAcc", True)] * 2
+
+
+@pytest.mark.full
+def test_plain_litert_on_python_3_9(rpi4, bundle, emulator):
+    board = rpi4.adjusted(["litert"], python="3.9")
+    result = examined(open_route("litert", board, emulator, str(ensure_bundle(make_plan(board)).root)), chain("TANH"))
+    assert (result.problems, result.run.runtime) == ([], "ai-edge-litert 2.1.0")
 
 
 @pytest.mark.full

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from nnship import paths, versions
 from nnship.boards.profile import Profile
@@ -27,9 +28,10 @@ class Wheel:
         return (self.abi, self.python) == (board.abi, board.python) and versions.at_most(self.glibc, board.glibc)
 
 
-def pinned_wheels() -> list[Wheel]:
+@cache
+def pinned_wheels() -> tuple[Wheel, ...]:
     pins: dict[str, str] = document.read(paths.DATA / "recipes" / "wheels.yaml").data["wheels"]
-    return [_described(file, sha256) for file, sha256 in pins.items()]
+    return tuple(_described(file, sha256) for file, sha256 in pins.items())
 
 
 def require_python(board: Profile, purpose: str) -> str:
@@ -42,9 +44,9 @@ def require_python(board: Profile, purpose: str) -> str:
 
 
 def wheel_for(board: Profile, *projects: str) -> Wheel:
-    """Of any of `projects`, which are names for the same thing."""
+    """Of the first of `projects` that has one."""
     python = require_python(board, projects[0])
-    known = [wheel for wheel in pinned_wheels() if wheel.project in projects]
+    known = [wheel for project in projects for wheel in pinned_wheels() if wheel.project == project]
     if fitting := next((wheel for wheel in known if wheel.fits(board)), None):
         return fitting
     # Oldest glibc last, so that it is the one kept.

@@ -27,8 +27,10 @@ def partitions_record(run: Run, route: str) -> Record:
 
 
 def left_to_tf_lite(run: Run, route: str) -> list[str]:
-    """A warning, since each border between the two costs a copy."""
+    """A warning, since the route is then not what its name says."""
     left = [layer for layer in run.layers if layer.backend in TF_LITE_BACKENDS]
+    if route == "litert" and left and not any(layer.backend == "XNNPACK" for layer in left):
+        return [f"XNNPACK took none of this model in {run.runtime}, so TF Lite's own kernels ran it"]
     if route != "delegate" or not left:
         return []
     names = ", ".join(f"{layer.type} '{short_name(layer.name)}'" for layer in left[:3]) + ", ..." * (len(left) > 3)

@@ -1,5 +1,7 @@
 """Arm NN's TF Lite delegate, and the stock TF Lite runtime that hosts it or runs alone."""
 
+from itertools import permutations
+
 from nnship.boards.profile import Profile
 from nnship.plan.choice import Choice
 from nnship.plan.components.component import Component
@@ -19,7 +21,8 @@ DELEGATE = Component(
 def offered(board: Profile) -> list[Component]:
     if "litert" not in board.components:
         return [DELEGATE]
-    # LiteRT is tflite-runtime's later name, and the only one with wheels from Python 3.12 on.
-    wheels = (wheel_for(board, "tflite-runtime", "ai-edge-litert"), wheel_for(board, "numpy"))
+    # The delegate was written for tflite-runtime. Its successor is the fair baseline: there XNNPACK takes int8 too.
+    runtimes = (wheel_for(board, *projects) for projects in permutations(("tflite-runtime", "ai-edge-litert")))
+    wheels = dict.fromkeys((*runtimes, wheel_for(board, "numpy")))
     options = tuple(Choice(f"{wheel.file}={wheel.sha256}", f"it fits Python {board.python}") for wheel in wheels)
     return [DELEGATE, Component("litert", (LITERT_RUNNER,), ("zlib",), options=options)]
