@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from nnship.boards.profile import ANDROID
 from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import Unit
 from nnship.build.native import OWN_CXX, units_below
@@ -67,9 +68,10 @@ class Onnx(Recipe):
         library, soname = "libarmnnOnnxParser.so", f"libarmnnOnnxParser.so.{major}"
         shared = ("-shared", f"-Wl,-soname,{soname},--gc-sections,--version-script,client/exports.map,-rpath,$ORIGIN")
         armnn = ("-Linputs/armnn/lib", "-larmnn", "-pthread")
+        logging = ["-llog"] * (driver.engine.toolchain.abi == ANDROID)  # protobuf writes to the system's log there
         of_parser, of_client = ([name for name in objects if name.startswith(top)] for top in ("parser/", "client/"))
         links = [
-            [compiler, *of_parser, *armnn, *shared, "-o", soname],
+            [compiler, *of_parser, *armnn, *logging, *shared, "-o", soname],
             [compiler, *of_client, soname, *armnn, "-ldl", "-Wl,-rpath,$ORIGIN/../lib", "-o", "nnship-onnx-runner"],
         ]
         driver.link(links, root, objects)

@@ -4,11 +4,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from support.models import chain
 from support.onnx_models import MENDABLE, UNMENDABLE, from_text, relu6_network, save, side_by_side
 
 from nnship.errors import InputError
 from nnship.inference.model import load_model
-from nnship.inference.routes import routes_of
+from nnship.inference.routes import components_for
 from nnship.inference.seeded import candidates
 
 PARSED = {"Add", "AveragePool", "BatchNormalization", "Clip", "Concat", "Constant", "Conv", "Gather", "Gemm"}
@@ -54,8 +55,8 @@ def test_weights_in_another_file_unsorted_nodes_and_another_suffix(tmp_path):
     assert "here to [1, 3, 8, 8]" in model.notes[0]
     assert "misreads Clip's bounds" in model.notes[1]
     with pytest.raises(InputError, match="takes only TF Lite models"):
-        routes_of(model, ["delegate"])
-    assert routes_of(model, ["litert", "parser"]) == ["onnx"]
+        components_for([model], ["parser", "delegate"])
+    assert components_for([model, chain("RELU")], ["litert", "parser"]) == ("onnx", "litert")
     (tmp_path / "weights").unlink()
     with pytest.raises(InputError, match="keeps its weights in weights, which is missing"):
         load_model(path)

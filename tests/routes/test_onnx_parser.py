@@ -38,6 +38,21 @@ def test_random_networks_survive_arm_nns_fusing(via, tmp_path, seed):
     assert examine(exam, via("onnx"), Settings(("CpuAcc",)), diagnose=False).problems == []
 
 
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "graph",
+    [
+        "(float[2,3] unread, float[2,3] v) => (float[2,3] y) { y = Relu(v) }",
+        "(float[2,3] v) => (float[2,3] v, float[2,3] y, float[2,3] z) { y = Sigmoid(v) z = Identity(y) }",
+        "(float[2,3] v) => (float[2,3] y, float[4] z) { y = Sigmoid(v) z = Relu(w4) dead = Erf(v) }",
+        "(float[3,4,5,5] x) => (float[3,4,3,3] y) { a = Conv<group=4>(x, w4x1x3x3, w4) y = Tanh(a) }",
+    ],
+)
+def test_odd_graphs(via, tmp_path, graph):
+    exam = prepare(ModelSpec(save(from_text(f"m {graph}"), tmp_path / "m.onnx")))
+    assert examine(exam, via("onnx"), Settings(("CpuAcc",))).problems == []
+
+
 def test_relu6_at_opset_13_is_mended_timed_and_right(on_board, tmp_path):
     save(relu6_network(), tmp_path / "m.onnx")
     np.save(tmp_path / "in.npy", image := np.random.RandomState(0).normal(0, 5, (1, 3, 8, 8)).astype(np.float32))
@@ -75,6 +90,7 @@ def test_the_mended_copy_is_a_model_like_any_other(on_board, tmp_path):
     assert (tmp_path / result["mended"]).read_bytes() == load_model(tmp_path / "m.onnx").for_device
     tuned = on_board("tune", "--model", result["mended"], "--runs", "3", "--threads", "1", "--json").json["results"]
     assert tuned[0]["recommended"]["p50_ms"] > 0
+    assert not any("mended" in warning for warning in tuned[0]["warnings"])
 
 
 @pytest.mark.full

@@ -1,6 +1,7 @@
 """From what --via names to a route: which models it takes, what it needs in the bundle, and its defaults."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from nnship.boards.profile import Profile
 from nnship.devices.board_python import board_python
@@ -31,6 +32,14 @@ def routes_of(model: Model, via: Sequence[str]) -> list[str]:
             f"{model.name} is an ONNX model, and --via {via[0]} takes only TF Lite models", "use --via parser"
         )
     return ["onnx"]
+
+
+def components_for(models: Sequence[Model], via: Sequence[str]) -> tuple[str, ...]:
+    if all(model.is_onnx for model in models):
+        for model, name in product(models, via):
+            routes_of(model, [name])  # or that route would be dropped without a word
+    names = [name for model in models for name in routes_of(model, via)]
+    return tuple(dict.fromkeys(component for name in names for component in COMPONENTS[name]))
 
 
 def open_route(name: str, board: Profile, device: Device, root: str, progress: Progress = SILENT) -> Route:

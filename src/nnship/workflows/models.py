@@ -45,9 +45,7 @@ def prepare_exams(specs: Sequence[ModelSpec], progress: Progress) -> list[Exam]:
 
 def equipped(where: Where, models: Sequence[Model], chosen: Mapping[str, Any]) -> Where:
     """With the components that the routes need. `chosen` holds the user's fields of Settings, and perhaps `via`."""
-    names = [name for model in models for name in routes.routes_of(model, routes_named(chosen))]
-    components = tuple(dict.fromkeys(component for name in names for component in routes.COMPONENTS[name]))
-    return replace(where, components=(*where.components, *components))
+    return replace(where, components=(*where.components, *routes.components_for(models, routes_named(chosen))))
 
 
 def routes_for(

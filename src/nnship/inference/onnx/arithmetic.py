@@ -40,8 +40,12 @@ def leaky_relu(writer: Writer, node: Node) -> Value:
 
 
 def add(writer: Writer, node: Node) -> Value:
-    left, right = sorted(node.operator.inputs, key=lambda tensor: tensor.constant)
-    return _sum(writer, writer.value(left), writer.constant(right, "term") if right.constant else writer.value(right))
+    """Also Sum."""
+    first, *others = sorted(node.operator.inputs, key=lambda tensor: tensor.constant)
+    total = writer.value(first)
+    for term in others:
+        total = _sum(writer, total, writer.constant(term, "term") if term.constant else writer.value(term))
+    return total
 
 
 def by_constant(writer: Writer, node: Node) -> Value:

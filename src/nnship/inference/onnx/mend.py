@@ -71,6 +71,7 @@ RULES = {
     "Sigmoid": Rule(arithmetic.activation),
     "Squeeze": Rule(_same_values, "axes", _unknown),
     "Sub": Rule(arithmetic.by_constant, "", _unknown),
+    "Sum": Rule(arithmetic.add, "", _unknown),
     "Tanh": Rule(arithmetic.tanh, "", lambda node: "its Tanh always gives zero"),
     "Unsqueeze": Rule(_same_values, "axes", lambda node: len(node.proto.input) > 1 and "it misreads Unsqueeze's axes"),
 }

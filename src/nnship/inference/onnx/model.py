@@ -14,7 +14,7 @@ from nnship.inference.onnx.node import Node
 
 @dataclass(frozen=True)
 class OnnxModel(Model):
-    """Its `tree` is a ModelProto that holds only the versions."""
+    """Its `tree` is a ModelProto that holds only the versions and the producer."""
 
     nodes: tuple[Node, ...] = field(default=(), repr=False, compare=False)  # those that the outputs need at run time
     constants: Mapping[str, Array] = field(default_factory=dict, repr=False, compare=False)

@@ -18,6 +18,7 @@ from nnship.inference.onnx.model import OnnxModel
 from nnship.inference.onnx.node import Node
 from nnship.inference.onnx.reference import trace
 from nnship.inference.onnx.shapes import fixed_inputs
+from nnship.inference.onnx.writer import PRODUCER
 from nnship.inference.reference import CannotRun
 from nnship.inference.seeded import MOST_INPUT_BYTES
 
@@ -49,7 +50,9 @@ def read_onnx(path: Path, shapes: Sequence[str] = ()) -> OnnxModel:
         if used := tuple(tensor for tensor in operator.outputs if tensor.name in needed and not tensor.constant):
             needed.update(_reads(node))
             nodes.append(Node(operator, node, used))
-    versions = onnx.ModelProto(ir_version=proto.ir_version, opset_import=proto.opset_import)
+    versions = onnx.ModelProto(
+        ir_version=proto.ir_version, opset_import=proto.opset_import, producer_name=proto.producer_name
+    )
     model = OnnxModel(path.name, data, versions, operators, inputs, outputs, (), tuple(reversed(nodes)), constants)
     return replace(model, notes=(*notes, *_mending_notes(model)))
 
@@ -62,6 +65,7 @@ def _load(path: Path) -> tuple[onnx.ModelProto, bytes]:
     except DecodeError:
         proto = onnx.ModelProto()
     names = [name for node in proto.graph.node for name in (node.name, node.op_type, *node.input, *node.output)]
+    names += [proto.producer_name, *(each.domain for each in proto.graph.node)]
     names += [each.name for each in (*proto.graph.input, *proto.graph.output, *proto.graph.initializer)]
     # Text that is not UTF-8 comes back as bytes.
     if not proto.graph.output or not proto.opset_import or not all(isinstance(name, str) for name in names):
@@ -165,9 +169,9 @@ def _mending_notes(model: OnnxModel) -> list[str]:
     running = {node.operator.index for node in model.nodes}
     if any(each.index not in running and each.outputs and each.outputs[0].constant for each in model.operators):
         reasons.append("arithmetic on shapes and constants is done beforehand")
-    if not reasons or model.refusal:
+    if model.refusal or model.tree.producer_name == PRODUCER:
         return []
+    why = f" ({'; '.join(reasons)})" if reasons else ""
     return [
-        f"the model was mended for Arm NN's parser ({'; '.join(reasons)}); "
-        "your own program needs the copy that `check --mended` saves"
+        f"Arm NN's parser gets a mended copy{why}; your own program should load the one that `check --mended` saves"
     ]

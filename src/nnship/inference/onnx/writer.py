@@ -11,6 +11,7 @@ from onnx import helper, numpy_helper
 from nnship.inference.model import Array, Tensor
 from nnship.inference.onnx.node import Refused
 
+PRODUCER = "nnship"
 _OPSET = 10  # the last in which Clip's bounds are attributes
 _IR_VERSION = 5
 _MOST_AXES = 5
@@ -92,7 +93,7 @@ class Writer:
         self._graph.ClearField("value_info")
         self._graph.value_info.extend(inner)
         opset = helper.make_opsetid("", _OPSET)
-        model = helper.make_model(self._graph, ir_version=_IR_VERSION, opset_imports=[opset], producer_name="nnship")
+        model = helper.make_model(self._graph, ir_version=_IR_VERSION, opset_imports=[opset], producer_name=PRODUCER)
         return bytes(model.SerializeToString())
 
     def _new(self, shape: tuple[int, ...]) -> Value:

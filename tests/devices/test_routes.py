@@ -1,0 +1,46 @@
+"""The delegate, plain LiteRT and the ONNX parser on the virtual board."""
+
+import pytest
+from support import onnx_models
+from support.models import chain, save
+
+from nnship.devices.board_python import board_python, python_folder
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture
+def install_python(rig, rpi4, emulator):
+    """Debian's, which the emulator has unpacked."""
+
+    def install():
+        board_python(emulator, rpi4, "the test")
+        for part in ("usr/lib/python3.11", "usr/lib/aarch64-linux-gnu", "lib/aarch64-linux-gnu", "usr/bin"):
+            rig.put(python_folder(rpi4) / part, f"/opt/python/{part}")
+        libraries = "/opt/python/usr/lib/aarch64-linux-gnu:/opt/python/lib/aarch64-linux-gnu"
+        start = f'LD_LIBRARY_PATH={libraries} exec /opt/python/usr/bin/python3.11 "$@"'
+        rig.root(f"printf '#!/bin/sh\\n%s\\n' '{start}' >/usr/bin/python3; chmod 755 /usr/bin/python3")
+
+    yield install
+    rig.root("rm -rf /opt/python /usr/bin/python3")
+
+
+def test_the_profile_that_a_board_matches_gains_the_onnx_parser(on_board, rig, prefix, tmp_path):
+    model = onnx_models.save(onnx_models.relu6_network(), tmp_path / "m.onnx")
+    (result,) = on_board("smoke", "--model", model)["results"]
+    assert (result["device"], result["route"], result["passed"]) == ("virtual", "onnx", True)
+    assert "lacks litert" in on_board("smoke", "--live", "--via", "litert", code=4)["error"]["message"]
+    rig.root(f"rm -rf {prefix}")
+
+
+def test_the_delegate_needs_python_only_to_run_models(on_board, rig, prefix, install_python, tmp_path):
+    on_board("deploy", "--board", "rpi4", "--with", "delegate")
+    words = ("--board", "rpi4", "--via", "delegate,litert", "--model", save(chain("RELU", "COS"), tmp_path))
+    assert "virtual has no python3" in on_board("smoke", *words, code=4)["error"]["message"]
+    install_python()
+    ran = on_board("bench", *words, "--runs", "5")
+    assert [row["operators"] for row in ran["verdicts"][0]["routes"]] == [
+        {"CpuAcc": 1, "TfLite": 1},
+        {"XNNPACK": 2},
+    ]
+    rig.root(f"rm -rf {prefix}")
