@@ -157,5 +157,5 @@ def test_a_board_that_never_comes_is_exit_4_and_stays_out_of_the_inventory(flash
 
     arguments = ("--wait", "--wait-timeout", 1, "--device", f"127.0.0.1:{free_ports(['ssh'])['ssh']}", "--json")
     result = flash("--board", "rpi4", "--image", small, "--to", "card.img", *arguments, code=4).json
-    assert "did not come up" in result["error"]["message"] and "flash --wait" in result["error"]["hint"]
+    assert "did not come up" in result["error"]["message"] and "--hostname rpi4-" in result["error"]["hint"]
     assert result["cards"][0]["verified"] and not (tmp_path / "nnship-devices.yaml").exists()

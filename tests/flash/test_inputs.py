@@ -1,6 +1,7 @@
 """Flags, and the files that people write. None of this needs an image."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -15,7 +16,7 @@ from nnship.devices.ssh.config import Destination, resolve
 from nnship.devices.ssh.key_pairs import new_key_pair
 from nnship.devices.ssh.public_keys import read_public_keys
 from nnship.errors import DeviceError, InputError
-from nnship.flash.cards import Wishes, plan_boards
+from nnship.flash.cards import Wishes, earlier_boards, plan_boards
 from nnship.flash.checksums import digest_in
 from nnship.flash.first_boot.cloud_init import cloud_init_files
 from nnship.flash.first_boot.firstrun import firstrun_files
@@ -109,6 +110,14 @@ def test_a_key_made_here_is_trusted_at_a_new_address_but_not_in_place_of_a_known
         host_keys.verify(known, *ours, None, Access())
     host_keys.verify(new, *ours, None, Access())
     assert [each.key for each in host_keys.known_keys(new)] == [ours[1]]
+
+
+def test_waiting_again_at_another_address_expects_the_key_of_that_very_card(tmp_path, empty_cache):
+    wishes = Wishes("Gate", ssh_config=tmp_path / "home/config")
+    [flashed] = plan_boards(wishes, 1, "rpi4", True)
+    flashed.expect_key()
+    [again] = earlier_boards(replace(wishes, devices=["127.0.0.2"]), 1, "rpi4")
+    assert (again.entry.address, again.entry.host_key) == ("pi@127.0.0.2", flashed.entry.host_key)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

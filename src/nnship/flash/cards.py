@@ -81,10 +81,14 @@ def plan_boards(wishes: Wishes, count: int, board: str, will_log_in: bool) -> li
 def earlier_boards(wishes: Wishes, count: int, board: str) -> list[NewBoard]:
     """Those whose cards an earlier run wrote."""
     boards = []
-    for _, entry in _entries(wishes, count, board):
+    for hostname, entry in _entries(wishes, count, board):
+        host = resolve(parse_destination(entry.address), wishes.ssh_config)
+        # Any board that was flashed here would be trusted at a new address, but only this one may take the name.
+        if not entry.host_key and (made := host_keys.own_key(hostname)):
+            entry = replace(entry, host_key=host_keys.fingerprint(made))
         if wishes.key_files:
             entry = replace(entry, identity=_private_half(wishes.key_files))
-        boards.append(NewBoard(entry, resolve(parse_destination(entry.address), wishes.ssh_config), None))
+        boards.append(NewBoard(entry, host, None))
     return boards
 
 

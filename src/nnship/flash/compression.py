@@ -73,8 +73,11 @@ def open_unpacked(path: Path, form: str) -> IO[bytes]:
     return cast(IO[bytes], lzma.open(path)) if form == "xz" else path.open("rb", buffering=0)
 
 
-def stated_size(path: Path, form: str, partitions_end: int) -> int | None:
-    """The unpacked size, if the file says it. This unpacks nothing, yet finds a file that was cut short."""
+def stated_size(path: Path, form: str, least: int) -> int | None:
+    """The unpacked size, if the file says it. This unpacks nothing, yet finds a file that was cut short.
+
+    `least` is the size that the partition table or the block map implies.
+    """
     with naming_damage(path):
         if form == "zip":
             with zipfile.ZipFile(path) as archive:
@@ -87,7 +90,7 @@ def stated_size(path: Path, form: str, partitions_end: int) -> int | None:
                 raise damaged(path, "its index is missing") from None
         if form == "zst":
             return _zstd_size(path)
-    return _gzip_size(path, partitions_end) if form == "gz" else path.stat().st_size
+    return _gzip_size(path, least) if form == "gz" else path.stat().st_size
 
 
 def _member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
@@ -99,14 +102,14 @@ def _member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return images[0]
 
 
-def _gzip_size(path: Path, partitions_end: int) -> int | None:
+def _gzip_size(path: Path, least: int) -> int | None:
     """The trailer has the size modulo 4 GiB. A file that was cut ends in other bytes, which give no likely size."""
     with path.open("rb") as file:
         file.seek(-8, os.SEEK_END)
         checksum, remainder = struct.unpack("<II", file.read(8))
-    slack: int = (remainder - partitions_end) % 2**32
-    likely = partitions_end and checksum and remainder % 512 == 0 and slack <= _MOST_SLACK
-    return partitions_end + slack if likely else None
+    slack: int = (remainder - least) % 2**32
+    likely = least and checksum and remainder % 512 == 0 and slack <= _MOST_SLACK
+    return least + slack if likely else None
 
 
 def _zstd_size(path: Path) -> int | None:

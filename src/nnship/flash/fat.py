@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 
 from nnship.errors import InputError, disk_full
 from nnship.flash import sparse
@@ -52,11 +53,14 @@ class Fat:
     def relabel(self, label: str) -> None:
         self._mtools("mlabel", f"::{label}")
 
-    def write(self, files: Mapping[str, bytes]) -> None:
-        """The contents go by a pipe, so no secret is in an argument or a named file."""
+    def write(self, files: Mapping[str, bytes | Path]) -> None:
+        """Bytes go by a pipe, so no secret is in an argument or a named file. A file may be of any size."""
         for folder in {name.partition("/")[0] for name in files if "/" in name} - self.names:
             self._mtools("mmd", f"::/{folder}")
         for name, data in files.items():
+            if isinstance(data, Path):
+                self._mtools("mcopy", "-D", "o", str(data.absolute()), f"::/{name}")
+                continue
             self._mtools("mcopy", "-D", "o", "-", f"::/{name}", feed=data)
             if self._mtools("mtype", f"::/{name}") != data:
                 raise self._unusable(f"{name} did not stay as it was written")

@@ -54,7 +54,7 @@ class Image:
         head = self.read(0, HEAD)
         self.partitions = read_partitions(head, tools)
         end = max((partition.end for partition in self.partitions), default=0)
-        stated = compression.stated_size(self.path, self.form, end)
+        stated = compression.stated_size(self.path, self.form, self.bmap.image_size if self.bmap else end)
         self.size = stated if stated is not None else sum(map(len, self._unpacking("Measuring the image")))
         if not self.size:
             raise damaged(self.path, "it is empty")

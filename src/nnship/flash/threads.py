@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
-_DEPTH = 3
+_DEPTH = 2
 
 
 def ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:

@@ -68,15 +68,19 @@ def _await_all(
     """For each board that came, the steps of its first boot that failed; for each other, why it did not."""
     arrived: dict[str, list[str]] = {}
     latest: dict[str, str] = {}
+    said: set[str] = set()
     deadline, names = time.monotonic() + seconds, ", ".join(board.entry.address for board in boards[:3])
     with progress.step(f"Waiting for {names}{', ...' * (len(boards) > 3)} to finish the first boot"):
         while waiting := [board for board in boards if board.entry.name not in arrived]:
             for board in waiting:
                 try:
-                    arrived[board.entry.name] = _failed_steps(board, fleet)
+                    arrived[board.entry.name] = _failed_steps(board, fleet, progress)
                 except DeviceError as error:
                     # Nothing is final yet: the old system may still be up, or the account not made.
                     latest[board.entry.name] = error.message
+                    if error.message not in said:
+                        said.add(error.message)
+                        progress.note(f"  not yet: {error.message}")
             progress.count("boards", len(arrived), len(boards))
             if time.monotonic() > deadline:
                 break
@@ -85,31 +89,31 @@ def _await_all(
     return arrived, {entry.name: _too_late(entry, seconds, latest[entry.name]) for entry in late}
 
 
-def _failed_steps(board: NewBoard, fleet: Fleet) -> list[str]:
-    with closing(connect(board.entry, replace(fleet.access, ask=None))) as device:
+def _failed_steps(board: NewBoard, fleet: Fleet, progress: Progress) -> list[str]:
+    with closing(connect(board.entry, replace(fleet.access, ask=fleet.asker(progress)))) as device:
         words = device.script(f"cat {OUTCOME} 2>/dev/null; true", "read the first boot's outcome").decode().split()
     if not words or (board.settings and words[0] != board.settings.instance):
-        raise DeviceError("it lets us in, but its first boot has not ended", "wait")
+        raise DeviceError(f"the first boot of {board.entry.name} has not ended", f"its outcome goes to {OUTCOME}")
     return words[1:]
 
 
 def _too_late(entry: Entry, seconds: float, latest: str) -> DeviceError:
     return DeviceError(
         f"{entry.name} did not come up in {duration(seconds)}: {latest}",
-        "check its power and network. The card is good, so wait again without --image and --to: "
-        f"flash --wait --hostname {entry.name} --device {entry.address}, or with the address that your router gave it",
+        "check its power and network. To wait again, or at the address that your router gave it, leave out --image "
+        f"and --to, and give --hostname {entry.name} --device {entry.address}",
     )
 
 
 def _settings(board: NewBoard, profile: str | None, fleet: Fleet, inventory: Path) -> dict[str, str]:
     entry, usual = board.entry, fleet.inventory.new_entry(board.entry.name, board.entry.address)
-    ours = [known for known in host_keys.known_keys(board.host) if known.file == host_keys.own_file()]
+    ours = host_keys.own_key(board.host.key_name)
     if profile and catalog.looks_like_a_path(profile):
         profile = _from(inventory, Path(profile))
     settings = {
         "address": entry.address,
         "board": profile,
-        "host_key": entry.host_key or (host_keys.fingerprint(ours[0].key) if ours else None),
+        "host_key": entry.host_key or (host_keys.fingerprint(ours) if ours else None),
         "prefix": entry.prefix if entry.prefix != DEFAULT_PREFIX or usual.prefix != DEFAULT_PREFIX else None,
         "identity": _from(inventory, entry.identity) if entry.identity and entry.identity != usual.identity else None,
     }

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,15 @@ from nnship.devices.inventory_edit import record_device
 from nnship.devices.releases.shipment import Shipment, opened, shipment_of
 from nnship.errors import InputError
 from nnship.flash import guard, media
-from nnship.flash.cards import NewBoard, Wishes, earlier_boards, expanded, plan_boards
+from nnship.flash.cards import NewBoard
 from nnship.flash.fat import Fat
 from nnship.flash.first_boot.boot_partition import boot_partition
-from nnship.flash.first_boot.detect import AUTO, NONE
 from nnship.flash.first_boot.scripts import Cargo
 from nnship.flash.guard import Target
+from nnship.flash.job import Card, Job
 from nnship.flash.partitions import SECTOR
 from nnship.flash.prepared import Prepared, prepared
-from nnship.flash.source import ImageChoice, is_url, local_file
+from nnship.flash.source import is_url
 from nnship.flash.tools import Tools
 from nnship.flash.writer import write_image
 from nnship.plan.plan import make_plan
@@ -41,67 +41,9 @@ class Goods:
 
 
 @dataclass(frozen=True)
-class Card:
-    target: Target
-    board: NewBoard | None  # None if the image is written as it is
-
-
-@dataclass(frozen=True)
-class Request:
-    image: ImageChoice | None  # None to write nothing, and only name the boards of earlier cards
-    targets: Sequence[str]
-    count: int | None = None  # of cards, if that is not one for each target
-    board: str = "board"  # starts a host name that nothing else gives
-    wishes: Wishes = field(default_factory=Wishes)
-    inventory: Path | None = None  # the file of `wishes.inventory`
-    first_boot: str = AUTO
-    verify: bool = True
-    non_removable: bool = False
-    will_log_in: bool = False
-
-
-@dataclass(frozen=True)
-class Job:
-    request: Request
-    image: ImageChoice
-    cards: Sequence[Card]  # one disk stands several times if its cards are swapped
-
-
-@dataclass(frozen=True)
 class Questions:
     confirm: Callable[[Sequence[Target]], None]  # raises, unless these may be erased
     swap: Callable[[str], None]  # says this, and returns when the user has changed the card
-
-
-def plan(request: Request) -> tuple[Job | None, list[NewBoard]]:
-    """The checks that take no time. It changes nothing."""
-    wishes = request.wishes
-    if not request.image:
-        count = request.count or len(wishes.inventory.select(expanded(wishes.devices, wishes.numbers(1)))) or 1
-        return None, earlier_boards(wishes, count, request.board)
-    targets = _targets(request)
-    if not is_url(request.image.place):
-        local_file("image", request.image.place)
-    if request.first_boot == NONE:
-        return Job(request, request.image, [Card(target, None) for target in targets]), []
-    boards = plan_boards(wishes, len(targets), request.board, request.will_log_in)
-    return Job(request, request.image, list(map(Card, targets, boards))), boards
-
-
-def _targets(request: Request) -> list[Target]:
-    """One for each card."""
-    names = expanded(request.targets, request.wishes.numbers(request.count or 1))
-    targets = [guard.approve(name, request.non_removable) for name in names]
-    paths = [target.path for target in targets]
-    if twice := next((path for path in paths if paths.count(path) > 1), None):
-        raise InputError(f"--to names {twice} twice", "for several cards in one reader, give --cards N")
-    if request.count in (None, len(targets)):
-        return targets
-    if request.count and len(targets) == 1 and targets[0].disk:
-        return targets * request.count
-    raise InputError(
-        f"--cards is {request.count}, and --to names {len(targets)}", "give one reader, or a file with {n} in its name"
-    )
 
 
 @contextmanager

@@ -1,20 +1,21 @@
 """flash."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnship.commands import device_flags, flash_flags, flash_views
 from nnship.commands.flag_sets import ENGINE, PROFILE
-from nnship.commands.fleet_results import surviving
+from nnship.commands.fleet_results import Record, surviving
 from nnship.commands.frame import Call, Flag, task
 from nnship.errors import InputError
 
 if TYPE_CHECKING:
     from nnship.flash.cards import NewBoard
-    from nnship.workflows.flash import Job
+    from nnship.flash.job import Job
+    from nnship.workflows.flash import Goods
 
 _BOARD = {**PROFILE, "board": Flag("A profile's name, or the path of a YAML file.", ())}
 _WAIT_SECONDS = 1200
@@ -25,8 +26,8 @@ def flash(call: Call, **values: Any) -> None:
     """Write an OS image to a card, with its first-boot settings and the bundle."""
     if values["list"]:
         return _list(call)
-    from nnship.commands import flags
-    from nnship.devices.link import Access
+    from nnship.commands import flags, prompts
+    from nnship.flash.job import Request, plan
     from nnship.workflows import flash as workflow
     from nnship.workflows.application import with_application
     from nnship.workflows.project import load_project
@@ -42,8 +43,8 @@ def flash(call: Call, **values: Any) -> None:
         flags.writable_folder("inventory", str(inventory.parent))
     wishes = flash_flags.wishes(call, values, given, inventory)
     options = with_application(flags.build_options(values["engine"]), device_flags.application(values, project))
-    job, boards = workflow.plan(
-        workflow.Request(
+    job, boards = plan(
+        Request(
             flash_flags.image_choice(values) if values["image"] else None,
             values["to"] or (),
             given.get("cards"),
@@ -61,29 +62,39 @@ def flash(call: Call, **values: Any) -> None:
     with ExitStack() as stack:
         goods = cache(lambda: stack.enter_context(workflow.goods_for(board, bundle, call.progress, options)))
         if job:
-            targets = [card.target for card in job.cards]
-            questions = flash_flags.questions(call, values["yes"], targets, len(set(targets)) < len(targets))
-            try:
-                workflow.flash(job, goods if on_card else None, questions, call.result, call.progress)
-            finally:
-                if call.result.get("cards"):
-                    call.show(flash_views.draw_cards, call.result["cards"])
-            if boards:
-                call.progress.note(f"Put {'each card in its' if boards[1:] else 'the card in the'} board, and power it")
-        if not values["wait"]:
-            return
-        from nnship.workflows.first_contact import welcome
-        from nnship.workflows.fleet import Fleet
+            _write(call, job, goods if on_card else None, values["yes"])
+        if values["wait"]:
+            from nnship.devices.link import Access
+            from nnship.workflows.first_contact import welcome
+            from nnship.workflows.fleet import Fleet
 
-        fleet = Fleet(wishes.inventory, Access(given.get("connect_timeout"), ssh_config=wishes.ssh_config))
-        profile = next(iter(values["board"] or project.boards)) if board else None
-        seconds, shipment = given.get("wait_timeout", _WAIT_SECONDS), goods().shipment
-        with surviving(
-            call, lambda: welcome(boards, shipment, profile, fleet, inventory, seconds, call.progress)
-        ) as results:
-            call.result["results"] = results
-            if results:
-                call.show(flash_views.draw_welcomes, results)
+            fleet = Fleet(
+                wishes.inventory, Access(given.get("connect_timeout"), False, wishes.ssh_config), prompts.asker
+            )
+            profile = next(iter(values["board"] or project.boards)) if board else None
+            seconds = given.get("wait_timeout", _WAIT_SECONDS)
+            _report(call, partial(welcome, boards, goods().shipment, profile, fleet, inventory, seconds, call.progress))
+
+
+def _write(call: Call, job: "Job", goods: "Callable[[], Goods] | None", yes: bool) -> None:
+    from nnship.workflows import flash as workflow
+
+    targets = [card.target for card in job.cards]
+    questions = flash_flags.questions(call, yes, targets, swapping=len(set(targets)) < len(targets))
+    try:
+        workflow.flash(job, goods, questions, call.result, call.progress)
+    finally:
+        if call.result.get("cards"):
+            call.show(flash_views.draw_cards, call.result["cards"])
+    if job.cards[0].board:
+        call.progress.note(f"Put {'each card in its' if job.cards[1:] else 'the card in the'} board, and power it")
+
+
+def _report(call: Call, wait: Callable[[], list[Record]]) -> None:
+    with surviving(call, wait) as results:
+        call.result["results"] = results
+        if results:
+            call.show(flash_views.draw_welcomes, results)
 
 
 def _list(call: Call) -> None:

@@ -51,6 +51,11 @@ def remember(key_name: str, kind: str, key: str, made_here: bool = False) -> Non
         write_text(own_file(), "\n".join([*others, f"{key_name} {kind} {key}{_MADE_HERE * made_here}\n"]))
 
 
+def own_key(key_name: str) -> str | None:
+    """The one that nnship itself keeps for a host."""
+    return next((known.key for known in _read(own_file(), key_name)), None)
+
+
 def known_keys(host: Host) -> list[Known]:
     return [known for file in (own_file(), *host.known_hosts) for known in _read(file, host.key_name)]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from nnship.errors import InputError
 from nnship.flash.fat import Fat
@@ -27,9 +28,10 @@ def boot_partition(
             texts = cloud_init_files(settings, cargo, cmdline)
         else:
             texts = firstrun_files(settings, cargo, cmdline, how.mount_point)
-        files = {name: text.encode(errors="surrogateescape") for name, text in texts.items()}
+        files: dict[str, bytes | Path] = {name: text.encode(errors="surrogateescape") for name, text in texts.items()}
         files |= cargo.files(settings.user) if cargo else {}
-        if (needed := sum(map(len, files.values())) + _SPARE) > how.free_bytes:
+        needed = _SPARE + sum(each.stat().st_size if isinstance(each, Path) else len(each) for each in files.values())
+        if needed > how.free_bytes:
             raise InputError(
                 f"the FAT partition of {image.path} has {size_text(how.free_bytes)} free, "
                 f"and {'the bundle and ' * bool(cargo)}the settings need {size_text(needed)}",

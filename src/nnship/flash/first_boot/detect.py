@@ -35,8 +35,8 @@ def detect(image: Image, stated: str, tools: Tools) -> FirstBoot:
     """The FAT partitions mostly tell. Only otherwise is the root read, for which all of it must be unpacked."""
     root = cache(lambda: find_root(image, tools))
     with ExitStack() as stack:
-        fats = []
-        for partition in (each for each in image.partitions if each.typed_as_fat and is_fat(image, each)):
+        fats, likely = [], [each for each in image.partitions if each.typed_as_fat] or image.partitions
+        for partition in (each for each in likely if is_fat(image, each)):
             fats.append(fat := stack.enter_context(closing(Fat(image, partition, tools))))
             if (found := _from_fat(fat)) and stated in (AUTO, found.form):
                 return found

@@ -29,7 +29,7 @@ class Cargo:
         """Number 0, so that the first deploy is still number 1."""
         return f"0-{self.shipment.content[:12]}"
 
-    def files(self, user: str) -> dict[str, bytes]:
+    def files(self, user: str) -> dict[str, bytes | Path]:
         shipment, folder = self.shipment, Path("/home", user, self.prefix, "releases", self.release)
         record = {
             "schema": FORMAT,
@@ -42,7 +42,7 @@ class Cargo:
             "application": shipment.application and asdict(shipment.application),
         }
         ours = extras(shipment, str(folder)) | {RECORD: json.dumps(record).encode() + b"\n"}
-        return {"nnship/bundle.tar.gz": self.archive.read_bytes(), "nnship/release.tar": b"".join(tar_stream(ours))}
+        return {"nnship/bundle.tar.gz": self.archive, "nnship/release.tar": b"".join(tar_stream(ours))}
 
 
 def script(name: str, settings: Settings, cargo: Cargo | None, own: Mapping[str, str]) -> str:
