@@ -232,6 +232,16 @@ def test_a_block_map_spares_the_holes_but_not_the_new_settings(flash, mapped, sm
     assert Path(device).read_bytes()[3 * MIB : 11 * MIB] == original[3 * MIB :]
 
 
+def test_a_block_map_gives_the_size_that_a_piped_image_lacks_and_a_wrong_one_shows(
+    flash, mapped, small, packed, tmp_path
+):
+    arguments = ("--bmap", "os.img.bmap", "--to", "card.img", "--yes", *AS_IT_IS)
+    assert "Measuring" not in flash("--image", packed("piped.zst"), *arguments).err
+    (tmp_path / "longer.zst").write_bytes(zstd_from_a_pipe(small.read_bytes() + bytes(MIB), None))
+    assert "to the expected 11,534,336 bytes" in flash("--image", "longer.zst", *arguments, code=2).err
+    assert sha256(tmp_path / "card.img") == sha256(small)
+
+
 def test_a_block_map_that_is_not_this_images_is_caught(flash, mapped, small, loop, tmp_path):
     device, bmap, other = loop(), tmp_path / "os.img.bmap", bytearray(small.read_bytes())
     (tmp_path / "longer.img").write_bytes(other + bytes(4096))

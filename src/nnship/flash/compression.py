@@ -73,10 +73,10 @@ def open_unpacked(path: Path, form: str) -> IO[bytes]:
     return cast(IO[bytes], lzma.open(path)) if form == "xz" else path.open("rb", buffering=0)
 
 
-def stated_size(path: Path, form: str, least: int) -> int | None:
+def stated_size(path: Path, form: str, partitions_end: int, mapped_size: int | None) -> int | None:
     """The unpacked size, if the file says it. This unpacks nothing, yet finds a file that was cut short.
 
-    `least` is the size that the partition table or the block map implies.
+    `mapped_size` is the one that a block map gives.
     """
     with naming_damage(path):
         if form == "zip":
@@ -89,8 +89,8 @@ def stated_size(path: Path, form: str, least: int) -> int | None:
             except (xz.XZError, ValueError):
                 raise damaged(path, "its index is missing") from None
         if form == "zst":
-            return _zstd_size(path)
-    return _gzip_size(path, least) if form == "gz" else path.stat().st_size
+            return _zstd_size(path) or mapped_size  # one that was packed from a pipe does not say
+    return _gzip_size(path, mapped_size or partitions_end) if form == "gz" else path.stat().st_size
 
 
 def _member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:

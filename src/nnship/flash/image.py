@@ -12,7 +12,7 @@ from nnship.flash import bmap, compression, sparse
 from nnship.flash.bmap import Extent
 from nnship.flash.checksums import Checksum
 from nnship.flash.compression import RAW, damaged, naming_damage
-from nnship.flash.meter import Meter, size_text
+from nnship.flash.meter import Meter
 from nnship.flash.partitions import HEAD, Partition, read_partitions
 from nnship.flash.source import Source
 from nnship.flash.sparse import CHUNK, Nameless, steps
@@ -54,7 +54,7 @@ class Image:
         head = self.read(0, HEAD)
         self.partitions = read_partitions(head, tools)
         end = max((partition.end for partition in self.partitions), default=0)
-        stated = compression.stated_size(self.path, self.form, self.bmap.image_size if self.bmap else end)
+        stated = compression.stated_size(self.path, self.form, end, self.bmap.image_size if self.bmap else None)
         self.size = stated if stated is not None else sum(map(len, self._unpacking("Measuring the image")))
         if not self.size:
             raise damaged(self.path, "it is empty")
@@ -113,7 +113,7 @@ class Image:
             if self._spool:
                 _skip_to(rest, self.size)
                 if rest.tell() != self.size or rest.read(1):
-                    raise damaged(self.path, f"it does not unpack to the {size_text(self.size)} that it states")
+                    raise damaged(self.path, f"it does not unpack to the expected {self.size:,} bytes")
         self._check_unchanged()
 
     def _matching(self, pieces: Iterator[Piece], blocks: bmap.BlockMap) -> Iterator[Piece]:
@@ -158,7 +158,7 @@ class Image:
 
     def _whole(self, data: bytes, length: int) -> bytes:
         if len(data) < length:
-            raise damaged(self.path, f"it ends before the {size_text(self.size)} that it states")
+            raise damaged(self.path, f"it ends before the expected {self.size:,} bytes")
         return data
 
     def _state(self) -> tuple[int, ...]:
