@@ -27,12 +27,12 @@ def system(tools):
 
 
 @contextmanager
-def flashing(tmp_path, image, port):
+def flashing(tmp_path, image, port, *more):
     """The command, from when its card is ready. It has no terminal, so a question about the host key would fail it."""
     arguments = [
         *("flash", "--board", "rpi4", "--image", image, "--to", "card.img", "--hostname", "gate-1", "--json"),
         *("--wifi", SSID, "--country", "no", "--wait", "--device", f"ada@127.0.0.1:{port}"),
-        *("--wait-timeout", LONG, "--connect-timeout", PATIENT),
+        *("--wait-timeout", LONG, "--connect-timeout", PATIENT, *more),
     ]
     with (
         (tmp_path / "log").open("w") as log,
@@ -111,7 +111,9 @@ def test_systemd_runs_firstrun_as_cmdline_says_and_the_next_boot_passes(
     files = PI_OS_12 | {"cmdline.txt": "rootwait cloud-init=disabled\n"}
     make_image(tools, tmp_path / "os.img", files, boot_mib=64, root=system / "root.ext4")
     port, card = free_ports(["ssh"])["ssh"], tmp_path / "card.img"
-    with flashing(tmp_path, "os.img", port) as command:
+    # ssh would not offer the key, so --wait and the inventory must name it.
+    (tmp_path / "home/config").write_text(f"IdentityFile {tmp_path}/absent\nIdentityAgent none\n")
+    with flashing(tmp_path, "os.img", port, "--ssh-key", "home/key.pub") as command:
         with debian_systems.booted(system, card, (read_boot(card) / "cmdline.txt").read_text().strip(), port) as board:
             assert until(lambda: board.poll() is not None, LONG)
         line = (read_boot(card) / "cmdline.txt").read_text()

@@ -1,6 +1,7 @@
 """Which form an image takes, and what each card is given."""
 
 import os
+import socket
 import subprocess
 from pathlib import Path
 
@@ -152,10 +153,17 @@ def test_a_bundle_that_cannot_work_on_the_card_is_refused_first(flash, tools, sm
     assert not (tmp_path / "card.img").exists()
 
 
-def test_a_board_that_never_comes_is_exit_4_and_stays_out_of_the_inventory(flash, small, bundle, tmp_path):
-    from nnship.devices.virtual.board import free_ports
-
-    arguments = ("--wait", "--wait-timeout", 1, "--device", f"127.0.0.1:{free_ports(['ssh'])['ssh']}", "--json")
-    result = flash("--board", "rpi4", "--image", small, "--to", "card.img", *arguments, code=4).json
-    assert "did not come up" in result["error"]["message"] and "--hostname rpi4-" in result["error"]["hint"]
-    assert result["cards"][0]["verified"] and not (tmp_path / "nnship-devices.yaml").exists()
+def test_boards_that_never_come_are_exit_4_and_stay_out_of_the_inventory(flash, small, bundle, tmp_path, monkeypatch):
+    monkeypatch.setattr("nnship.workflows.first_contact._SECONDS_BETWEEN_TRIES", 0.2)
+    with socket.socket() as first, socket.socket() as second:
+        arguments = ["--board", "rpi4", "--image", small, "--hostname", "cam", "--wait", "--wait-timeout", 1, "--json"]
+        for number, deaf in enumerate((first, second)):
+            deaf.bind(("127.0.0.1", 0))
+            arguments += ["--to", f"{number}.img", "--device", f"127.0.0.1:{deaf.getsockname()[1]}"]
+        result = flash(*arguments, code=4).json
+    assert [(each["device"], "did not come up" in each["message"]) for each in result["failed"]] == [
+        ("cam-1", True),
+        ("cam-2", True),
+    ]
+    assert "--hostname cam-1 --device pi@127.0.0.1:" in result["error"]["hint"]
+    assert len(result["cards"]) == 2 and not (tmp_path / "nnship-devices.yaml").exists()

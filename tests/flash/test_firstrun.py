@@ -90,9 +90,11 @@ def test_it_makes_an_account_suits_network_manager_and_outlives_a_failed_step(
     flash, pi_os, bundle, root, read_boot, monkeypatch
 ):
     monkeypatch.setenv("NNSHIP_WIFI_PASSWORD", "password")
-    arguments = ("--board", "rpi4", "--user", "staff", "--wifi", "IEEE", "--country", "US")
+    subprocess.run(["tar", "-cf", "flat.tar", "-C", bundle.root, "."], check=True)
+    arguments = ("--bundle", "flat.tar", "--user", "staff", "--wifi", "IEEE", "--country", "US")
     flash("--image", pi_os, "--to", "card.img", *arguments, bundle=True)
     boot = read_boot("card.img")
+    assert b"bundle/manifest.json" in subprocess.check_output(["tar", "-tzf", boot / "nnship/bundle.tar.gz"]).split()
     os.truncate(boot / "nnship/bundle.tar.gz", 100_000)
     unit = "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n"
     (root.path / "etc/systemd/system/NetworkManager.service").write_text(unit)

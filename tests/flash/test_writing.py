@@ -274,7 +274,7 @@ def test_what_is_no_image_is_named(flash, tools, tmp_path, start, words):
 
 def test_dry_checks_the_image_and_changes_nothing(flash, small, loop, tmp_path):
     device = loop()
-    flash("--image", small, "--to", "warm.img", *AS_IT_IS)
+    flash("--image", small, "--to", "warm.img")  # --dry would not fetch mtools
     before = sorted(tmp_path.rglob("*"))
     with untouched(device):
         arguments = (

@@ -1,5 +1,6 @@
 """flash: check everything, ask, and then write each card with a first boot of its own."""
 
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nnship.boards.profile import Profile
+from nnship.bundle.pack import pack
 from nnship.config.document import fold
 from nnship.devices.inventory_edit import record_device
 from nnship.devices.releases.shipment import Shipment, opened, shipment_of
@@ -51,8 +53,10 @@ def goods_for(
     board: Profile | None, bundle: Path | None, progress: Progress, options: BuildOptions = DEFAULT_OPTIONS
 ) -> Iterator[Goods]:
     if bundle:
-        with opened(bundle) as shipment:
-            yield Goods(bundle, shipment)
+        with opened(bundle) as shipment, tempfile.TemporaryDirectory(prefix="nnship-") as folder:
+            # The board expects gzip and one folder at the top, which an archive that was packed again may lack.
+            pack(shipment.root, "bundle", archive := Path(folder, "bundle.tar.gz"))
+            yield Goods(archive, shipment)
     else:
         assert board
         built = ensure_release(make_plan(board), options, progress)
