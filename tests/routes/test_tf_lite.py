@@ -58,6 +58,14 @@ def test_an_operator_that_arm_nn_lacks_goes_to_tf_lite(on_board, tmp_path):
     assert "warning: TF Lite ran what Arm NN did not take: COS 'cos1', CEIL 'ceil2'" in out
 
 
+@pytest.mark.full
+def test_the_lstm_that_crashes_the_parser_is_right(on_board):
+    model = public_file("models", "keras_lstm_mnist_ptq.tflite")
+    (result,) = on_board("smoke", "--via", "delegate", "--model", model, "--json").json["results"]
+    left = [layer["type"] for layer in result["layers"] if layer["backend"] != "CpuAcc"]
+    assert (left, result["outputs"][0]["error"]) == (["UNIDIRECTIONAL_SEQUENCE_LSTM"], 0)
+
+
 def test_a_delegate_that_takes_nothing_fails_unless_allowed(via):
     (problem,) = examined(via("delegate"), chain("COS")).problems
     assert problem.startswith("Arm NN ran none of the model, and TF Lite all of it (the delegate: it does not take COS")
