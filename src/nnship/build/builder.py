@@ -1,6 +1,8 @@
 """From a plan to a folder of built files, compiling only what is missing."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from nnship import paths
 from nnship.build import sources
 from nnship.build.conan import Conan
 from nnship.build.keys import built_folder
+from nnship.build.remote import PASSWORD, USER, Remote
 from nnship.build.watch import Compiled, Watcher
 from nnship.engines.capacity import jobs_for
 from nnship.engines.choose import choose_engine
@@ -25,36 +28,79 @@ class Built:
     engine: str | None = None  # None when nothing had to be compiled
     compiled: tuple[Compiled, ...] = ()
     log: Path | None = None
+    pulled: tuple[str, ...] = ()  # the packages that came from the remote
 
 
 def build_packages(
-    plan: Plan, progress: Progress, engine: str = "auto", jobs: int = 0, local_sources: Path | None = None
+    plan: Plan,
+    progress: Progress,
+    engine: str = "auto",
+    jobs: int = 0,
+    local_sources: Path | None = None,
+    remote: Remote | None = None,
 ) -> Built:
     folder = built_folder(plan)
     built = Built(folder)
 
     def fill(output: Path) -> None:
         nonlocal built
-        log = _new_log(plan)
-        with locked("the package cache", progress), log.open("w", buffering=1) as file:
-            watcher = Watcher(file, progress)
-            try:
-                used = _install(plan, output, watcher, engine, jobs, local_sources)
-            except BuildError as error:
-                cause = watcher.error or error
-                raise BuildError(cause.message, f"{cause.hint}\nthe full log is {log}") from None
-        built = Built(folder, used, tuple(watcher.compiled), log)
+        with _conan(plan, progress, remote) as (conan, watcher):
+            with progress.step("Resolving the packages"):
+                conan.drop_build_folders()
+                conan.export(plan)
+                pulled = _pull(plan, conan, remote, progress) if remote else ()
+                watcher.to_build = conan.missing(plan)
+            used = _install(plan, output, conan, watcher, engine, jobs, local_sources)
+        built = Built(folder, used, tuple(watcher.compiled), Path(watcher.log.name), pulled)
 
     cached_folder(folder, fill, progress)
     return built
 
 
-def _install(plan: Plan, output: Path, watcher: Watcher, wanted: str, jobs: int, local: Path | None) -> str | None:
-    progress, conan = watcher.progress, Conan(watcher.read)
-    with progress.step("Resolving the packages"):
-        conan.drop_build_folders()
+def push_packages(plan: Plan, remote: Remote, progress: Progress) -> list[str]:
+    with _conan(plan, progress, remote) as (conan, _), progress.step(f"Pushing the packages to {remote.url}"):
+        # Another plan may have left other revisions of the recipes as the latest.
         conan.export(plan)
-        watcher.to_build = conan.missing(plan)
+        if absent := conan.missing(plan):
+            raise BuildError(f"Conan's cache has lost {', '.join(absent)}", "run `clean`, then this again")
+        try:
+            return conan.push(plan)
+        except BuildError as error:
+            hint = f"check the address, and that {USER} and {PASSWORD} name an account that may write there"
+            raise BuildError(f"cannot push to {remote.url}: {_first_line(error)}", hint) from None
+
+
+@contextmanager
+def _conan(plan: Plan, progress: Progress, remote: Remote | None) -> Iterator[tuple[Conan, Watcher]]:
+    log = _new_log(plan)
+    with locked("the package cache", progress), log.open("w", buffering=1) as file:
+        watcher = Watcher(file, progress)
+        try:
+            yield Conan(watcher.read, remote), watcher
+        except BuildError as error:
+            cause = watcher.error or error
+            raise BuildError(cause.message, f"{cause.hint}\nthe full log is {log}") from None
+
+
+def _pull(plan: Plan, conan: Conan, remote: Remote, progress: Progress) -> tuple[str, ...]:
+    """A cache that is down must not stop a build."""
+    try:
+        pulled = conan.pull(plan)
+    except BuildError as error:
+        progress.note(f"warning: cannot pull from {remote.url}, so what is missing is built here: {_first_line(error)}")
+        return ()
+    progress.note(f"Pulled {', '.join(pulled) or 'nothing'} from {remote.url}")
+    return tuple(pulled)
+
+
+def _first_line(error: BuildError) -> str:
+    return error.message.removeprefix("Conan failed: ").removeprefix("ERROR: ").splitlines()[0][:300]
+
+
+def _install(
+    plan: Plan, output: Path, conan: Conan, watcher: Watcher, wanted: str, jobs: int, local: Path | None
+) -> str | None:
+    progress = watcher.progress
     if not watcher.to_build:
         conan.install(plan, output, {})
         return None

@@ -13,6 +13,8 @@ from nnship.boards.profile import ANDROID
 from nnship.build import sources
 from nnship.build.compile import diagnose
 from nnship.build.keys import driver_key
+from nnship.build.remote import NAME as REMOTE
+from nnship.build.remote import Remote
 from nnship.engines.engine import OnLine
 from nnship.engines.local import run_locally
 from nnship.errors import BuildError, disk_full
@@ -34,6 +36,12 @@ _IN_PACKAGE_ID = (
 )
 _GLOBAL_CONF = f"""\
 core:non_interactive=True
+core.net.http:timeout=(10, 120)
+core.net.http:max_retries=1
+core.download:retry=1
+core.download:retry_wait=1
+core.upload:retry=1
+core.upload:retry_wait=1
 core.package_id:default_non_embed_mode=full_mode
 core.package_id:default_unknown_mode=full_mode
 tools.info.package_id:confs={[f"user.nnship:{name}$" for name in _IN_PACKAGE_ID]}
@@ -85,11 +93,12 @@ def _settings(plan: Plan) -> list[str]:
 
 
 class Conan:
-    def __init__(self, on_line: OnLine) -> None:
-        self._on_line = on_line
+    def __init__(self, on_line: OnLine, remote: Remote | None = None) -> None:
+        self._on_line, self._remote = on_line, remote
         self._home = paths.cache("conan")
         write_text(self._home / "global.conf", _GLOBAL_CONF)
-        write_text(self._home / "remotes.json", '{"remotes": []}\n')
+        remotes = [{"name": REMOTE, "url": remote.url, "verify_ssl": True}] if remote else []
+        write_text(self._home / "remotes.json", json.dumps({"remotes": remotes}))
         # The nearest .conanrc wins over CONAN_HOME, so ours must be the nearest.
         write_text(self._home / ".conanrc", "conan_home=./\n")
 
@@ -99,15 +108,41 @@ class Conan:
 
     def missing(self, plan: Plan) -> list[str]:
         """The packages that would have to be compiled, in build order."""
-        nodes = self._graph(plan, {}, "graph", "info")["graph"]["nodes"].values()
-        absent = {node["name"] for node in nodes if node["binary"] == "Build"}
-        return [package.name for package in plan.packages if package.name in absent]
+        return self._with_status(plan, "Build", "--no-remote")
+
+    def pull(self, plan: Plan) -> list[str]:
+        """Downloads the packages that the remote has and we lack, and names them."""
+        found = self._with_status(plan, "Download", "--remote", REMOTE)
+        if found:
+            self._call("download", "--list", self._package_list("download"), "--remote", REMOTE)
+        return found
+
+    def push(self, plan: Plan) -> list[str]:
+        """Uploads the packages that we have, unless the remote has the same, and names them."""
+        found = self._with_status(plan, "Cache", "--no-remote")
+        self._call("upload", "--list", self._package_list("cache"), "--remote", REMOTE, "--confirm", "--check")
+        return found
 
     def install(self, plan: Plan, output: Path, unhashed: Mapping[str, object]) -> None:
-        self._graph(plan, unhashed, "install", "--output-folder", str(output))
+        self._graph(plan, unhashed, "install", "--no-remote", "--output-folder", str(output))
 
     def drop_build_folders(self) -> None:
         self._call("cache", "clean", "*", "--source", "--build", "--temp")
+
+    def _with_status(self, plan: Plan, status: str, *where: str) -> list[str]:
+        nodes = self._graph(plan, {}, "graph", "info", *where)["graph"]["nodes"].values()
+        found = {node["name"] for node in nodes if node["binary"] == status}
+        return [package.name for package in plan.packages if package.name in found]
+
+    def _package_list(self, status: str) -> str:
+        """Of the latest graph."""
+        listed = self._home / "packages.json"
+        selection = ("--graph", str(self._home / "graph.json"), "--graph-binaries", status)
+        self._call("list", *selection, "--format", "json", "--out-file", str(listed))
+        packages = json.loads(listed.read_text())["Local Cache"]
+        # Conan takes a list only for the place that it says it is of.
+        write_text(listed, json.dumps({REMOTE if status == "download" else "Local Cache": packages}))
+        return str(listed)
 
     def _graph(self, plan: Plan, unhashed: Mapping[str, object], *command: str) -> Any:
         profile, result = self._home / "profiles" / "nnship", self._home / "graph.json"
@@ -115,7 +150,7 @@ class Conan:
         self._call(
             *command,
             str(paths.DATA / "conanfile.py"),
-            *("--profile:all", str(profile), "--no-remote", "--build", "missing"),
+            *("--profile:all", str(profile), "--build", "missing"),
             *("--format", "json", "--out-file", str(result)),
         )
         return json.loads(result.read_text())
@@ -124,6 +159,8 @@ class Conan:
         self._on_line(f"$ conan {' '.join(arguments)}")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("CONAN_")}
         environment |= {"CONAN_HOME": str(self._home), "NNSHIP_CACHE": str(paths.cache()), "NO_COLOR": "1"}
+        if self._remote and self._remote.user:
+            environment |= {"CONAN_LOGIN_USERNAME": self._remote.user, "CONAN_PASSWORD": self._remote.password}
         argv = [sys.executable, "-P", "-m", "conans.conan", *arguments]
         finished = run_locally(argv, self._home, environment, self._on_line)
         if finished.code and diagnose.disk_was_full(finished.lines):

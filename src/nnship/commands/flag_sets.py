@@ -15,6 +15,7 @@ VARIANT = {
     "batch": Flag("Compile in batched translation units.", True),
     "debug_symbols": Flag("Compile with -g, and put the symbols in a second archive.", False),
 }
+REMOTE = {"remote": Flag("The address of a Conan remote that caches packages. Default: NNSHIP_REMOTE.")}
 ENGINE = {"engine": Flag("auto, docker or host.")}
 MODEL = {
     "model": Flag("A .tflite or .onnx file. Repeats. Default: those in nnship.yaml, or the built-in model.", ()),

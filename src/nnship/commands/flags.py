@@ -7,6 +7,7 @@ from typing import Any
 
 from nnship.boards.catalog import board_files, load_profile
 from nnship.boards.profile import ANDROID, FIELDS, Profile
+from nnship.build.remote import parse_remote
 from nnship.config import schema
 from nnship.errors import InputError
 from nnship.workflows.build import BuildOptions
@@ -49,10 +50,12 @@ def one_board(given: Sequence[str], project: Project, values: Mapping[str, Any] 
     return first
 
 
-def build_options(engine: str | None = None, jobs: str | None = None, sources: str | None = None) -> BuildOptions:
-    engine, jobs, sources = (
+def build_options(
+    engine: str | None = None, jobs: str | None = None, sources: str | None = None, remote: str | None = None
+) -> BuildOptions:
+    engine, jobs, sources, remote = (
         value or os.environ.get(f"NNSHIP_{name}")
-        for name, value in (("ENGINE", engine), ("JOBS", jobs), ("SOURCES", sources))
+        for name, value in (("ENGINE", engine), ("JOBS", jobs), ("SOURCES", sources), ("REMOTE", remote))
     )
     folder = Path(sources).expanduser() if sources else None
     if folder and not folder.is_dir():
@@ -63,6 +66,7 @@ def build_options(engine: str | None = None, jobs: str | None = None, sources: s
         ),
         schema.flag_value("jobs", jobs, schema.integer(1, 1024)) if jobs else 0,
         folder,
+        parse_remote(remote) if remote else None,
     )
 
 

@@ -2,18 +2,21 @@
 
 import os
 import platform
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import docker
-from docker.errors import DockerException
+from docker.errors import APIError, DockerException
 from docker.types import LogConfig, Mount
 from docker.utils.socket import frames_iter
 from requests import RequestException
 
+from nnship import paths
+from nnship.engines import volumes
 from nnship.engines.engine import Command, Finished, OnLine, collect, supervised
 from nnship.errors import BuildError, disk_full
 
@@ -52,31 +55,63 @@ def engine_errors() -> Iterator[None]:
         if "bind source path does not exist" in cause:
             raise BuildError(
                 f"the container engine cannot see this machine's files: {cause}",
-                "use --engine host, or an engine on this machine",
+                "name the engine in DOCKER_HOST, and nnship copies files to it; or use --engine host",
             ) from None
         raise BuildError(f"the container engine failed: {cause}", "check `docker info`, or use --engine host") from None
 
 
-def create(client: docker.DockerClient, image: str, command: Command, argv: list[str], **options: Any) -> str:
-    def mount(path: Path, read_only: bool) -> Mount:
-        return Mount(str(path), str(path), type="bind", read_only=read_only)
+def sees_our_files(client: docker.DockerClient, image: str) -> bool:
+    """Only an engine that DOCKER_HOST names can be elsewhere. It may also be this machine's, by another address."""
+    return not os.environ.get("DOCKER_HOST") or _finds_a_new_folder(client, image)
 
-    # A rootless engine already maps its root to the user.
-    rootless = any("rootless" in option for option in client.info().get("SecurityOptions") or [])
-    writable = {command.folder, *command.writable}
+
+@cache
+def _finds_a_new_folder(client: docker.DockerClient, image: str) -> bool:
+    paths.cache("tmp").mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=paths.cache("tmp")) as folder:
+        try:
+            mounts = [Mount(folder, folder, type="bind")]
+            client.api.remove_container(_create(client, image, ["true"], mounts))
+        except APIError as error:
+            if "bind source path does not exist" not in str(error) and "no such file" not in str(error):
+                raise
+            return False
+    return True
+
+
+def create(client: docker.DockerClient, image: str, command: Command, argv: list[str], **options: Any) -> str:
+    writable, direct = {command.folder, *command.writable}, sees_our_files(client, image)
+    # A rootless engine already maps its root to the user, and files from a volume come back as the user's.
+    as_root = not direct or any("rootless" in option for option in client.info().get("SecurityOptions") or [])
+    if direct:
+        mounts = [
+            Mount(str(path), str(path), "bind", path not in writable) for path in sorted({*writable, *command.readable})
+        ]
+    else:
+        mounts = [_volume(client, path, path not in writable) for path in _outermost(command)]
+    return _create(
+        client,
+        image,
+        argv,
+        mounts,
+        user="0:0" if as_root else f"{os.getuid()}:{os.getgid()}",
+        working_dir=str(command.folder),
+        environment={"HOME": "/tmp", "LC_ALL": "C", **command.environment},
+        **options,
+    )
+
+
+def _create(client: docker.DockerClient, image: str, argv: list[str], mounts: list[Mount], **options: Any) -> str:
     host_config = client.api.create_host_config(
         auto_remove=True,
         network_mode=options.pop("network", "none"),
         security_opt=["label=disable"],
         log_config=LogConfig(type="none"),
-        mounts=[mount(path, path not in writable) for path in sorted({*writable, *command.readable})],
+        mounts=mounts,
     )
     created = client.api.create_container(
         image,
         argv,
-        user="0:0" if rootless else f"{os.getuid()}:{os.getgid()}",
-        working_dir=str(command.folder),
-        environment={"HOME": "/tmp", "LC_ALL": "C", **command.environment},
         stdin_open=True,
         labels={LABEL: str(os.getpid())},
         host_config=host_config,
@@ -84,6 +119,38 @@ def create(client: docker.DockerClient, image: str, command: Command, argv: list
         **options,
     )
     return str(created["Id"])
+
+
+def _volume(client: docker.DockerClient, folder: Path, read_only: bool) -> Mount:
+    return Mount(str(folder), volumes.volume_for(client, folder), "volume", read_only, no_copy=True)
+
+
+def _outermost(command: Command) -> list[Path]:
+    """A folder inside a writable one comes with it."""
+    writable = {command.folder, *command.writable}
+    return sorted(path for path in {*writable, *command.readable} if writable.isdisjoint(path.parents))
+
+
+@contextmanager
+def files_there(client: docker.DockerClient, image: str, command: Command) -> Iterator[None]:
+    """Around a command: sends its folders to an engine that cannot see them, and brings back what it changed."""
+    if sees_our_files(client, image):
+        yield
+        return
+    volumes.drop_volumes(client)
+    folders = [path for path in _outermost(command) if not volumes.stays_there(path)]
+    # A nested folder gets a container of its own, since a listing would walk into it.
+    nested = [path for path in folders if not set(folders).isdisjoint(path.parents)]
+    with ExitStack() as stack:
+        mirrors: dict[Path, volumes.Mirror] = {}
+        for group in filter(None, [[path for path in folders if path not in nested], *([path] for path in nested)]):
+            carrier = _create(client, image, ["cat"], [_volume(client, path, False) for path in group])
+            stack.enter_context(attached(client, carrier))
+            mirrors |= dict.fromkeys(group, volumes.Mirror(client, carrier))
+        sent = {path: mirrors[path].send(path) for path in folders}
+        yield
+        for path in (path for path in folders if path in (command.folder, *command.writable)):
+            mirrors[path].receive(path, sent[path])
 
 
 @contextmanager
@@ -104,7 +171,7 @@ def attached(client: docker.DockerClient, container: str) -> Iterator[Any]:
 def run(
     client: docker.DockerClient, image: str, command: Command, on_line: OnLine | None = None, network: str = "none"
 ) -> Finished:
-    with engine_errors():
+    with engine_errors(), files_there(client, image, command):
         container = create(client, image, command, supervised(command.argv), network=network)
         with attached(client, container) as stream:
             frames = frames_iter(stream, tty=False)  # type: ignore[no-untyped-call]

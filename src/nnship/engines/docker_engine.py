@@ -36,9 +36,11 @@ class DockerEngine:
         return absolute
 
     def capacity(self) -> Capacity:
-        # Containers escape our cgroup, but whoever set its limits meant them for the build too.
         with containers.engine_errors():
             info, host = self._client.info(), host_capacity()
+            if not containers.sees_our_files(self._client, self._image):
+                return Capacity(info["NCPU"], info["MemTotal"])
+        # Containers escape our cgroup, but whoever set its limits meant them for the build too.
         return Capacity(min(info["NCPU"], host.cores), min(info["MemTotal"], host.memory))
 
     def run(self, command: Command, on_line: OnLine | None = None) -> Finished:
@@ -47,7 +49,11 @@ class DockerEngine:
     def interact(self, command: Command) -> int:
         terminal = sys.stdin.isatty() and sys.stdout.isatty()
         api = self._client.api
-        with containers.engine_errors(), ExitStack() as stack:
+        with (
+            containers.engine_errors(),
+            containers.files_there(self._client, self._image, command),
+            ExitStack() as stack,
+        ):
             container = containers.create(self._client, self._image, command, list(command.argv), tty=terminal)
             watchdog = [sys.executable, "-P", "-m", "nnship.engines.watchdog", container]
             stack.enter_context(subprocess.Popen(watchdog, stdin=subprocess.PIPE, start_new_session=True))

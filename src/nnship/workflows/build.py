@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from nnship import __version__, paths
 from nnship.boards.profile import ANDROID
 from nnship.build.keys import built_folder
+from nnship.build.remote import Remote
 from nnship.errors import BuildError, CheckError, InputError
 from nnship.files import cached_folder, digest, replacing, sha256_file, tree_sha256
 from nnship.plan.components import components_of
@@ -30,6 +31,7 @@ class BuildOptions:
     engine: str = "auto"
     jobs: int = 0
     sources: Path | None = None
+    remote: Remote | None = None
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
 
     # First, so that a host which cannot have an emulator learns it before compiling.
     emulator = None if plan.board.abi == ANDROID else Emulator(plan.board, progress)
-    built = build_packages(plan, progress, options.engine, options.jobs, options.sources)
+    built = build_packages(plan, progress, options.engine, options.jobs, options.sources, options.remote)
     (archive, debug), root = _archives(plan, folder), _root(plan, folder)
     with progress.step(f"Packing and auditing the bundle for {plan.board.name}"):
         pack.pack_bundle(plan, built.folder / "files", archive)

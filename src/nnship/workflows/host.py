@@ -14,7 +14,7 @@ from docker.errors import APIError
 from nnship import paths
 from nnship.debian import mirror
 from nnship.devices import debian_programs
-from nnship.engines import capacity, containers
+from nnship.engines import capacity, containers, volumes
 from nnship.engines.choose import choose_engine
 from nnship.engines.engine import Command
 from nnship.engines.host_engine import without_network
@@ -133,6 +133,8 @@ def _remove_images(dry: bool) -> dict[str, int]:
     if client is None:
         return {}
     with containers.engine_errors():
+        if not dry:
+            volumes.drop_volumes(client, everything=True)
         for image in client.api.images(filters={"label": f"{containers.LABEL}=image"}):
             # Images that users built on ours inherit the label.
             for tag in (
