@@ -1,20 +1,28 @@
 """Writes the archives. The same files always give the same bytes."""
 
 import gzip
+import hashlib
 import io
 import json
 import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from nnship.bundle import manifest
+from nnship.bundle import manifest, sbom
 from nnship.files import files_below, replacing
 from nnship.plan.plan import Plan
 
 
 def pack_bundle(plan: Plan, files: Path, archive: Path) -> None:
-    text = json.dumps(manifest.make(plan, files), indent=1) + "\n"
-    pack(files, f"nnship-{plan.board.name}", archive, {manifest.NAME: text.encode()})
+    listed = manifest.make(plan, files)
+    materials = _encoded(sbom.make(plan, files, listed["files"]))
+    sha256 = hashlib.sha256(materials).hexdigest()
+    listed["files"][sbom.NAME] = {"sha256": sha256, "size": len(materials), "executable": False}
+    pack(files, f"nnship-{plan.board.name}", archive, {manifest.NAME: _encoded(listed), sbom.NAME: materials})
+
+
+def _encoded(value: object) -> bytes:
+    return (json.dumps(value, indent=1) + "\n").encode()
 
 
 def pack(folder: Path, top: str, archive: Path, extra: Mapping[str, bytes] | None = None) -> None:

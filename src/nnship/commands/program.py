@@ -15,4 +15,4 @@ namespace = Collection(*(value for module in _modules for value in vars(module).
 
 
 def main() -> None:
-    Program(name="nnship", binary="nnship", namespace=namespace, version=__version__).run()
+    Program(name="nnship", binary="nnship", binary_names=["nnship"], namespace=namespace, version=__version__).run()
