@@ -35,4 +35,4 @@ def test_board(name, nnship, ran_on):
         notes.append("FP16 kernels ran")
     if (bundle.root / "lib/libstdc++.so.6").exists():
         notes.append("ships its libstdc++")
-    record(name, level="emulated", key=evidence_key(board), ran_on=ran_on(board), notes="; ".join(notes))
+    record(name, level="emulated", key=evidence_key(make_plan(board)), ran_on=ran_on(board), notes="; ".join(notes))

@@ -74,8 +74,9 @@ def test_pip_alone_makes_a_clean_environment_that_compiles(origin, bundle, tmp_p
 def test_bash_completes_tasks_and_flags(typed, offered, tmp_path):
     script = f"""nnship() {{ "$0" {" ".join(NNSHIP[1:])} "$@"; }}
         source <(nnship --print-completion-script bash)
-        COMP_WORDS=(nnship {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-        $(complete -p nnship | sed 's/.*-F \\([^ ]*\\).*/\\1/'); echo "${{COMPREPLY[@]}}" """
+        COMP_WORDS=(nnship {typed})
+        $(complete -p nnship | sed 's/.*-F \\([^ ]*\\).*/\\1/') nnship {typed.split()[-1]}
+        echo "${{COMPREPLY[@]}}" """
     assert run("bash", "-c", script, NNSHIP[0], cwd=tmp_path).split() == [offered]
 
 

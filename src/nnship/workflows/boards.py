@@ -52,15 +52,16 @@ def plan_each(
     return plans, skipped
 
 
-def evidence_key(board: Profile) -> str:
+def evidence_key(plan: Plan) -> str:
     """Shipped evidence holds only for the profile and plan that earned it."""
+    board = plan.board
     run_with = [board.cores, board.abi, board.glibc, board.libstdcxx, board.page_size, board.backends]
-    return digest([run_with, make_plan(board).build_key])
+    return digest([run_with, plan.build_key])
 
 
 def evidence(plan: Plan) -> str:
     shipped = json.loads(EVIDENCE.read_text()).get(plan.board.name, {})
-    if shipped.get("key") == evidence_key(plan.board):
+    if shipped.get("key") == evidence_key(plan):
         return str(shipped["level"])
     return level_after_build(plan.board) if bundle_folder(plan).is_dir() else "listed"
 

@@ -4,6 +4,7 @@ import json
 import platform
 import shutil
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,9 +50,13 @@ DEFAULT_OPTIONS = BuildOptions()
 
 def bundle_folder(plan: Plan) -> Path:
     """It exists only once the bundle in it has passed, so it is also the stamp of an unchanged build."""
-    checks = tree_sha256(paths.PACKAGE, ("bundle", "audit"))
-    key = digest([built_folder(plan).name, plan.board.to_json(), checks, __version__])
+    key = digest([built_folder(plan).name, plan.board.to_json(), _checks_key(), __version__])
     return paths.cache("bundles", f"{plan.board.name}-{key}")
+
+
+@cache
+def _checks_key() -> str:
+    return tree_sha256(paths.PACKAGE, ("bundle", "audit"))
 
 
 def require_buildable(plan: Plan) -> None:

@@ -6,6 +6,8 @@ workflows/smoke_runs.
 
 import importlib
 import pkgutil
+from functools import cache
+from types import ModuleType
 
 from nnship.boards.profile import Profile
 from nnship.errors import InputError
@@ -15,10 +17,15 @@ from nnship.plan.components.nnapi import NNAPI, NNAPI_CLIENT, NNAPI_RUNNER, QUAL
 __all__ = ["NNAPI", "NNAPI_CLIENT", "NNAPI_RUNNER", "QUALIFIER", "Component", "components_of", "with_component"]
 
 
+@cache
+def _modules() -> list[ModuleType]:
+    found = [importlib.import_module(each.name) for each in pkgutil.iter_modules(__path__, f"{__name__}.")]
+    return [module for module in found if hasattr(module, "offered")]
+
+
 def components_of(board: Profile) -> list[Component]:
     """In build order: those that the profile names or implies, and those that they need."""
-    modules = [importlib.import_module(each.name) for each in pkgutil.iter_modules(__path__, f"{__name__}.")]
-    known = {each.name: each for module in modules if hasattr(module, "offered") for each in module.offered(board)}
+    known = {each.name: each for module in _modules() for each in module.offered(board)}
     ordered: dict[str, Component] = {}
 
     def add(name: str) -> None:
