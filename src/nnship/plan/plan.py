@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from nnship import versions
 from nnship.boards.profile import ANDROID, Profile
 from nnship.errors import InputError
 from nnship.files import digest
@@ -74,7 +75,7 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
     packages.append(Package("runner", "1.0"))
     packages += [Package("cxx-library", "1.0")] * toolchain.ships_cxx_library
     packages += [Package(each.name, "1.0", sources(*each.sources), each.options) for each in components_of(board)]
-    flags = _compiler_flags(board, isa, debug_symbols), _linker_flags(board)
+    flags = _compiler_flags(board, isa, debug_symbols), _linker_flags(board, toolchain)
     return Plan(board, toolchain, *flags, tuple(packages), batch, debug_symbols)
 
 
@@ -93,14 +94,16 @@ def _compiler_flags(board: Profile, isa: Isa, debug_symbols: bool) -> tuple[Choi
     )
 
 
-def _linker_flags(board: Profile) -> tuple[Choice, ...]:
+def _linker_flags(board: Profile, toolchain: Toolchain) -> tuple[Choice, ...]:
     pages = Choice("-Wl,-z,max-page-size=65536", "loads with 4, 16 and 64 KB pages")
     if board.abi == ANDROID:
         pages = Choice("-Wl,-z,max-page-size=16384", "loads with Android's 4 and 16 KB pages")
+    split = ("-pthread", "-ldl", "-lrt") if toolchain.glibc and versions.at_most(toolchain.glibc, "2.33") else ()
     return (
         pages,
         Choice("-Wl,--no-undefined", "a missing symbol fails here, not on the board"),
         Choice("-Wl,--build-id=sha1", "ties a stripped file to its debug symbols"),
+        *(Choice(flag, "before glibc 2.34 it is a library of its own") for flag in split),
         *_the_users(board.linker_flags),
     )
 

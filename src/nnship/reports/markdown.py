@@ -1,0 +1,88 @@
+"""Job summaries for CI systems, in the Markdown that GitHub and GitLab share."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from nnship.text import milliseconds, printable, short_name, where
+
+Record = dict[str, Any]
+_LAYERS_SHOWN = 10  # GitHub cuts a summary at 1 MB
+_PROBLEMS_SHOWN = 10
+
+
+def summary(kind: str, entries: Sequence[Record]) -> str:
+    """Of results or comparisons."""
+    failed = sum(not entry["passed"] for entry in entries)
+    rows = [("pass" if each["passed"] else "**FAIL**", _text(_title(each)), _time(each)) for each in entries]
+    parts = [
+        f"## nnship {kind}: {len(entries) - failed} passed, {failed} failed",
+        _table(("Result", "What", "Time"), rows),
+    ]
+    for entry in entries:
+        notes = [*entry["problems"][:_PROBLEMS_SHOWN], *entry["warnings"][:_PROBLEMS_SHOWN]]
+        details = ["\n".join(f"- {_text(note)}" for note in notes), _slowest(entry), _slowed(entry)]
+        if any(details):
+            parts += [f"### {_text(_title(entry))}", *filter(None, details)]
+    return "\n\n".join(parts) + "\n\n"
+
+
+def build_summary(bundles: Sequence[Record]) -> str:
+    rows = [
+        (
+            _text(each["board"]),
+            _text(PurePath(each["path"]).name),
+            each["evidence"],
+            f"{sum(package['cpu_seconds'] for package in each['compiled']):.0f}",
+            "yes" if each["signature"] else "no",
+            f"`{each['sha256']}`",
+        )
+        for each in bundles
+    ]
+    return f"## nnship build\n\n{_table(('Board', 'Bundle', 'Evidence', 'CPU seconds', 'Signed', 'SHA-256'), rows)}\n\n"
+
+
+def _text(value: object) -> str:
+    """As code, since outside it a name can become a link, a mention or an issue number whatever is escaped."""
+    text = printable(str(value)).replace("|", "\\|")
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if text.strip() else ""
+
+
+def _title(entry: Record) -> str:
+    return where(entry) + f", via {entry['route']}" * ("route" in entry) if entry["model"] else str(entry["device"])
+
+
+def _time(entry: Record) -> str:
+    label = " (emulated)" * bool(entry["emulated"])
+    if total := entry.get("total"):
+        return f"{milliseconds(total['base_ms'])} to {milliseconds(total['new_ms'])} ms{label}: {total['verdict']}"
+    return f"{milliseconds(entry['latency_ms']['p50'])} ms{label}" if "latency_ms" in entry else ""
+
+
+def _slowest(entry: Record) -> str:
+    timed = sorted((each for each in entry["layers"] if each.get("mean_ms")), key=lambda each: -each["mean_ms"])
+    rows = [
+        (_text(short_name(each["name"])), _text(each["type"]), _text(each["backend"]), milliseconds(each["mean_ms"]))
+        for each in timed[:_LAYERS_SHOWN]
+    ]
+    return _table(("Slowest layers", "Type", "Backend", _unit(entry)), rows) if rows else ""
+
+
+def _slowed(entry: Record) -> str:
+    slower = [each for each in entry["layers"] if each.get("verdict") == "slower"]
+    slower.sort(key=lambda each: each["base_ms"] - each["new_ms"])
+    rows = [
+        (_text(short_name(each["name"])), milliseconds(each["base_ms"]), milliseconds(each["new_ms"]))
+        for each in slower[:_LAYERS_SHOWN]
+    ]
+    return _table(("Slower layers", f"Base, {_unit(entry)}", "New"), rows) if rows else ""
+
+
+def _unit(entry: Record) -> str:
+    return "ms (emulated)" if entry["emulated"] else "ms"
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
