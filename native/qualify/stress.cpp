@@ -74,7 +74,7 @@ public:
     // Takes the four ways to compute in turn.
     void RunOne(uint64_t number, ANeuralNetworksBurst* burst) {
         constexpr unsigned ways = 4;
-        const size_t sample = number / ways % m_Answers.size();
+        const auto sample = static_cast<size_t>(number / ways % m_Answers.size());
         Tensors outputs = m_Source.EmptyOutputs();
         const auto execution = NewExecution(m_Compilation.get());
         size_t offset = 0;

@@ -5,7 +5,9 @@ import re
 import pytest
 from support.evidence import record
 
+from nnship import paths
 from nnship.boards.catalog import board_files, load_profile
+from nnship.files import files_below
 from nnship.plan.plan import make_plan
 from nnship.workflows.boards import evidence_key
 from nnship.workflows.build import ensure_bundle
@@ -20,6 +22,7 @@ def test_board(name, nnship, ran_on):
     record(name, level="listed")
     bundle = ensure_bundle(make_plan(board))
     nnship("audit", "--board", name, "--path", bundle.path)
+    assert not [path for path in files_below(bundle.root) if bytes(paths.cache()) in path.read_bytes()]
     results = nnship("smoke", "--board", name, "--json").json["results"]
     assert {layer["backend"] for result in results for layer in result["layers"]} == {"CpuAcc"}
     if "GpuAcc" in board.backends:

@@ -12,7 +12,7 @@ from nnship.engines.launchers import ndk_launchers, sysroot_launcher
 from nnship.engines.packages import scratch
 from nnship.engines.sysroot_copy import ensure_sysroot, sysroot_folder
 from nnship.errors import BuildError
-from nnship.files import cached_folder, digest
+from nnship.files import cached_folder, digest, write_text
 from nnship.plan.ndk import no_ndk
 from nnship.plan.toolchains import Toolchain
 from nnship.progress import Progress
@@ -45,6 +45,9 @@ class EquippedEngine:
         def install_conda(folder: Path) -> None:
             with progress.step(f"Installing the compiler of {self.toolchain.name}"):
                 conda.install(self.toolchain.conda, folder, self._conda)
+            # It would give every program a run path into this folder.
+            for specs in folder.glob("lib/gcc/*/*/specs"):
+                write_text(specs, specs.read_text().replace(f"%{{!static:-rpath {self._conda}/lib}}", ""))
 
         self._inner.prepare(progress)
         if self.toolchain.conda:

@@ -1,0 +1,58 @@
+"""GpuAcc on a real OpenCL implementation: Oclgrind, which simulates a device. It is no Mali, and no GPU."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from support import models
+from support.evidence import CASE, record
+
+from nnship.boards.catalog import load_profile
+from nnship.devices import emulator_files
+from nnship.devices.emulator import Emulator
+from nnship.plan.plan import make_plan
+from nnship.progress import SILENT
+from nnship.workflows.build import ensure_bundle
+
+pytestmark = pytest.mark.full
+
+
+def test_opencl_kernels_run_and_are_kept_between_runs(tmp_path, ran_on):
+    plan = make_plan(load_profile("rock5b"))
+    runner, emulator = str(ensure_bundle(plan).root / "bin/nnship-runner"), Emulator(plan.board)
+    root = emulator_files.debian_root(plan.toolchain, ["oclgrind"], True, "an OpenCL simulator", SILENT)
+    (tmp_path / "libOpenCL.so").symlink_to(next(root.rglob("liboclgrind-rt.so")))
+    (tmp_path / "in").mkdir()
+    (tmp_path / "model.tflite").write_bytes(models.addition().data)
+    values = np.arange(8, dtype=np.float32)
+    for tensor in (0, 1):
+        values.tofile(tmp_path / f"in/0-{tensor}.bin")
+    argv = [str(root) if word == str(emulator.root) else word for word in emulator.command([runner])]
+    environment = {"HOME": str(tmp_path / "home"), "LD_LIBRARY_PATH": str(tmp_path)}
+
+    def run():
+        subprocess.run(
+            [*argv, "run", "--backends", "GpuAcc,CpuAcc", tmp_path], env=environment, check=True, timeout=1800
+        )
+        lines = (tmp_path / "out/result.jsonl").read_text().split("\n")
+        return {name: value for line in filter(None, lines) for name, value in json.loads(line).items()}
+
+    def ran_right(result):
+        assert "error" not in result and result["signal"] == 0, (result, (tmp_path / "out/log.txt").read_text())
+        assert {layer["backend"] for layer in result["layers"]} == {"GpuAcc"}
+        return np.array_equal(np.fromfile(tmp_path / "out/0-2.bin", np.float32), 2 * values)
+
+    assert ran_right(run())
+    (folder,) = (tmp_path / "home/.cache/nnship/opencl").iterdir()
+    (kernels,) = folder.glob("*.kernels")
+    assert "elementwise" in (folder / "tuning.csv").read_text()
+    first = kernels.stat().st_ino
+    assert ran_right(run()) and kernels.stat().st_ino == first
+
+    # Only a run that reads the kernels can be spoiled by them, and it must not spoil the next.
+    kernels.write_bytes(b"damaged")
+    assert "first_ms" not in run()
+    assert ran_right(run()) and kernels.stat().st_size > 100
+    notes = "a layer ran on GpuAcc in the Oclgrind simulator, and its kernels and tuning were kept; no GPU was run"
+    record(f"{CASE}OpenCL", level="emulated", ran_on=ran_on(plan.board), notes=notes)
