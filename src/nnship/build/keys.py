@@ -11,7 +11,8 @@ from nnship.plan.plan import Plan
 @cache
 def driver_key() -> str:
     """Changes when our own build code may produce different bytes."""
-    return digest(tree_sha256(paths.PACKAGE / "build", ("compile", "recipe.py", "native.py", "cross.py")))
+    compiling = [f"build/{name}" for name in ("compile", "recipe.py", "native.py", "cross.py")]
+    return digest(tree_sha256(paths.PACKAGE, (*compiling, "engines/equipped.py", "engines/launchers.py")))
 
 
 @cache
