@@ -25,6 +25,8 @@ APART = (
         "functions/CLConv3D.cpp",
     ),
     ("functions/CLFullyConnectedLayer.cpp", "functions/CLConvolutionLayer.cpp"),
+    # It has its own operator<< for DataType.
+    ("runtime/CL/mlgo/*",),
 )
 # SCons makes every embedded OpenCL kernel when it is asked for one.
 _A_KERNEL = "build/src/core/CL/cl_kernels/common/activation_layer.clembed"

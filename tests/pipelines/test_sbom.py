@@ -8,7 +8,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 from nnship import paths
 from nnship.boards.catalog import load_profile
 from nnship.build import sources
-from nnship.bundle import sbom
+from nnship.bundle import manifest, sbom
 from nnship.config import document
 from nnship.plan.plan import make_plan
 from nnship.progress import SILENT
@@ -23,7 +23,7 @@ def valid(text):
 
 
 def test_the_bundles_sbom_is_valid_and_true(bundle):
-    parts = valid((bundle.root / sbom.NAME).read_text())
+    parts = valid((bundle.root / manifest.SBOM).read_text())
     assert (parts["armnn"]["purl"], parts["compute-library"]["version"]) == (
         "pkg:github/arm-software/armnn@v23.08",
         "24.11",

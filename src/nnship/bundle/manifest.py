@@ -13,6 +13,7 @@ from nnship.files import files_below, sha256_file
 from nnship.plan.plan import Plan
 
 NAME = "manifest.json"
+SBOM = "sbom.cdx.json"
 FORMAT = 1
 KIND = "nnship-bundle"
 RUNNER = "bin/nnship-runner"

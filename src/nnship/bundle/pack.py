@@ -17,8 +17,8 @@ def pack_bundle(plan: Plan, files: Path, archive: Path) -> None:
     listed = manifest.make(plan, files)
     materials = _encoded(sbom.make(plan, files, listed["files"]))
     sha256 = hashlib.sha256(materials).hexdigest()
-    listed["files"][sbom.NAME] = {"sha256": sha256, "size": len(materials), "executable": False}
-    pack(files, f"nnship-{plan.board.name}", archive, {manifest.NAME: _encoded(listed), sbom.NAME: materials})
+    listed["files"][manifest.SBOM] = {"sha256": sha256, "size": len(materials), "executable": False}
+    pack(files, f"nnship-{plan.board.name}", archive, {manifest.NAME: _encoded(listed), manifest.SBOM: materials})
 
 
 def _encoded(value: object) -> bytes:

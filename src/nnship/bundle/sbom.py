@@ -15,7 +15,6 @@ from nnship.plan.components import components_of
 from nnship.plan.plan import Plan
 from nnship.plan.sources import Source
 
-NAME = "sbom.cdx.json"
 CONTENTS = paths.DATA / "recipes" / "contents.yaml"
 Json = dict[str, Any]
 

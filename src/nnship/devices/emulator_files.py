@@ -47,17 +47,14 @@ def debian_root(toolchain: Toolchain, names: Sequence[str], dependencies: bool, 
     def fill(folder: Path) -> None:
         from nnship.debian import debs
         from nnship.engines.packages import downloaded
-        from nnship.engines.sysroot_copy import hide_the_hosts_libraries
+        from nnship.engines.sysroot_copy import make_runnable
 
         with (
             progress.step(f"Installing {what}"),
             downloaded(toolchain.suite, names, toolchain.abi, dependencies) as files,
         ):
             debs.unpack(files, folder, lambda name: "/gconv/" not in name)
-        # From Debian 13 on, /lib is a link that another package brings.
-        if not (folder / "lib").exists():
-            (folder / "lib").symlink_to("usr/lib")
-        hide_the_hosts_libraries(folder)
+        make_runnable(folder, toolchain.abi)
 
     return cached_folder(paths.cache("emulator", f"{toolchain.suite}-{toolchain.abi}-{digest(names)}"), fill, progress)
 
@@ -68,10 +65,10 @@ def _conda_root(toolchain: Toolchain, progress: Progress) -> Path:
 
     def fill(folder: Path) -> None:
         from nnship.engines import conda
-        from nnship.engines.sysroot_copy import hide_the_hosts_libraries
+        from nnship.engines.sysroot_copy import make_runnable
 
         with progress.step(f"Installing glibc {toolchain.glibc} for the emulator"):
             conda.install(specs, folder, final)
-        hide_the_hosts_libraries(folder / below)
+        make_runnable(folder / below, toolchain.abi)
 
     return cached_folder(final, fill, progress) / below

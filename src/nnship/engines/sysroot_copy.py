@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nnship import paths
 from nnship.files import cached_folder
-from nnship.plan.sysroots import follow, needed_entries
+from nnship.plan.sysroots import MULTIARCH, follow, needed_entries
 from nnship.plan.toolchains import Toolchain
 from nnship.progress import Progress
 
@@ -19,15 +19,24 @@ def ensure_sysroot(toolchain: Toolchain, progress: Progress) -> Path:
     def fill(folder: Path) -> None:
         with progress.step(f"Copying the sysroot {toolchain.sysroot}"):
             _copy(Path(toolchain.sysroot), folder)
-        hide_the_hosts_libraries(folder)
+        make_runnable(folder, toolchain.abi)
 
     return cached_folder(sysroot_folder(toolchain), fill, progress)
 
 
-def hide_the_hosts_libraries(root: Path) -> None:
-    """Without a cache of libraries here, qemu would show a program the host's."""
+def make_runnable(root: Path, abi: str) -> None:
+    """Adds what qemu needs to run programs against `root`."""
+    # From Debian 13 on, /lib is a link that another package brings.
+    if not os.path.lexists(root / "lib"):
+        (root / "lib").symlink_to("usr/lib")
+    # Without a cache of libraries here, qemu would show a program the host's.
     (root / "etc").mkdir(exist_ok=True)
     (root / "etc" / "ld.so.cache").touch()
+    # After one miss the 32-bit loader asks by statx whether the folder exists, which qemu answers from the host.
+    first, second = (root / top / MULTIARCH[abi] for top in ("lib", "usr/lib"))
+    for library in second.glob("*.so.*") if abi == "armhf" and first.is_dir() else ():
+        if not os.path.lexists(first / library.name):
+            (first / library.name).symlink_to(os.path.relpath(library, first.resolve()))
 
 
 def _copy(root: Path, folder: Path) -> None:

@@ -3,7 +3,7 @@
 import json
 import platform
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from nnship import __version__, paths
 from nnship.boards.profile import ANDROID
 from nnship.build.keys import built_folder
 from nnship.build.remote import Remote
+from nnship.bundle.manifest import SBOM
 from nnship.errors import BuildError, CheckError, InputError
 from nnship.files import cached_folder, digest, replacing, sha256_file, tree_sha256
 from nnship.plan.components import components_of
@@ -43,6 +44,7 @@ class Bundle:
     root: Path  # the same, unpacked in the cache
     debug_path: Path | None = None
     built: "Built | None" = None  # None when the bundle was already there
+    sbom: Path | None = field(default=None, kw_only=True)  # once it is published
 
 
 DEFAULT_OPTIONS = BuildOptions()
@@ -93,14 +95,16 @@ def ensure_bundle(plan: Plan, options: BuildOptions = DEFAULT_OPTIONS, progress:
 def publish(bundle: Bundle, out: Path) -> Bundle:
     """Copies the archives out of the cache, unless they are already there."""
 
-    def copy(source: Path) -> Path:
-        target = out.resolve() / source.name
+    def copy(source: Path, name: str = "") -> Path:
+        target = out.resolve() / (name or source.name)
         if not target.is_file() or sha256_file(target) != sha256_file(source):
             with replacing(target) as partial:
                 shutil.copyfile(source, partial)
+            Path(f"{target}.sig").unlink(missing_ok=True)  # it was of the file that has gone
         return target
 
-    return replace(bundle, path=copy(bundle.path), debug_path=bundle.debug_path and copy(bundle.debug_path))
+    sbom = copy(bundle.root / SBOM, bundle.path.name.replace(".tar.gz", ".cdx.json"))
+    return replace(bundle, path=copy(bundle.path), debug_path=bundle.debug_path and copy(bundle.debug_path), sbom=sbom)
 
 
 def _root(plan: Plan, folder: Path) -> Path:

@@ -19,12 +19,16 @@ from nnship.workflows.targets import Where, live_release
 
 
 def deploy(
-    where: Where, bundle: Path | None = None, progress: Progress = SILENT, drop_application: bool = False
+    where: Where,
+    bundle: Path | None = None,
+    progress: Progress = SILENT,
+    drop_application: bool = False,
+    allowed_signers: Path | None = None,
 ) -> list[Record]:
     """`bundle` is one that was built elsewhere; without it, what is missing is built."""
     entries, shipments = where.real_devices("deploy"), Shipments(where.boards, where.build, progress)
     with ExitStack() as stack:
-        given = stack.enter_context(opened(bundle)) if bundle else None
+        given = stack.enter_context(opened(bundle, allowed_signers)) if bundle else None
         if not given:
             shipments.prepare(entries)
 

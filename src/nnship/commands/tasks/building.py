@@ -2,22 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from nnship.commands import console
 from nnship.commands.device_flags import APPLICATION
-from nnship.commands.flag_sets import ENGINE, PROFILE, VARIANT
+from nnship.commands.flag_sets import ENGINE, PROFILE, REMOTE, VARIANT
 from nnship.commands.frame import Call, Flag, task
+from nnship.errors import InputError
+from nnship.files import write_text
 
 
 @task(
     PROFILE,
     ENGINE,
+    REMOTE,
     VARIANT,
     APPLICATION,
     out=Flag("The folder for the bundles. Default: dist.", "dist"),
     jobs=Flag("Compilers to run at once. Default: by cores and memory."),
     sources=Flag("A folder of source archives, tried before any download."),
+    sign=Flag("An SSH key with which to sign each bundle."),
+    report=Flag("A .md file to write a job summary to."),
 )
 def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols: bool, **values: Any) -> None:
     """Compile what is missing, package, audit, and run the built-in model on the emulator."""
@@ -29,7 +35,10 @@ def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols
 
     project = load_project()
     application = device_flags.application(values, project)
-    options = with_application(flags.build_options(values["engine"], values["jobs"], values["sources"]), application)
+    options = with_application(
+        flags.build_options(*map(values.get, ("engine", "jobs", "sources", "remote"))), application
+    )
+    key, report = _signing_key(values["sign"]), _summary_path(values["report"])
     folder = flags.writable_folder("out", out)
     profiles = flags.boards(board, project, values)
     plans, call.result["skipped"] = plan_each(
@@ -57,15 +66,49 @@ def build(call: Call, board: Sequence[str], out: str, batch: bool, debug_symbols
                 "path": str(bundle.path),
                 "sha256": bundle.sha256,
                 "debug_path": bundle.debug_path,
+                "sbom": bundle.sbom,
+                "signature": key and _signed(bundle.path, key, call),
                 "evidence": level_after_build(plan.board),
                 "unchanged": built is None and (own is None or own.unchanged),
                 "engine": built and built.engine,
                 "compiled": [asdict(each) for each in built.compiled] if built else [],
+                "pulled": built.pulled if built else [],
                 "log": built and built.log,
                 "application": own and asdict(own),
             }
         )
         call.show(_draw_bundle, records[-1])
+    if report:
+        from nnship.reports.markdown import build_summary
+
+        write_text(report, build_summary(records))
+
+
+def _signing_key(given: str | None) -> Path | None:
+    if given is None:
+        return None
+    from nnship.bundle.signing import require_key
+
+    return require_key(Path(given).expanduser())
+
+
+def _signed(archive: Path, key: Path, call: Call) -> Path:
+    from nnship.bundle.signing import sign
+
+    with call.progress.paused():  # ssh-keygen may ask for a passphrase
+        return sign(archive, key)
+
+
+def _summary_path(given: str | None) -> Path | None:
+    from nnship.commands import flags
+
+    if not given:
+        return None
+    path = Path(given).expanduser()
+    if path.suffix.lower() != ".md" or path.is_dir():
+        raise InputError(f"--report: `build` writes only Markdown, and {path} is no .md file", "end its name with .md")
+    flags.writable_folder("report", str(path.parent))
+    return path
 
 
 def _draw_bundle(record: dict[str, Any]) -> None:
@@ -85,5 +128,5 @@ def _draw_bundle(record: dict[str, Any]) -> None:
         )
         console.say(f"  {own['name']}: {how}; audited; `deploy` runs its health command")
     console.say(f"  sha256 {record['sha256']}")
-    if record["debug_path"]:
-        console.say(str(record["debug_path"]))
+    for path in filter(None, (record["debug_path"], record["signature"])):
+        console.say(str(path))

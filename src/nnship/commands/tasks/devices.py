@@ -42,14 +42,19 @@ def probe(call: Call, save: str | None, **values: Any) -> None:
     ENGINE,
     APPLICATION,
     bundle=Flag("A bundle that was built elsewhere. Needs no toolchain."),
+    require_signature=Flag("An allowed_signers file. --bundle must have a .sig beside it by one of its keys."),
 )
-def deploy(call: Call, bundle: str | None, **values: Any) -> None:
+def deploy(call: Call, bundle: str | None, require_signature: str | None, **values: Any) -> None:
     """Send a bundle, run its smoke test and its application's health command there, and only then make it live."""
     from nnship.workflows import releases
     from nnship.workflows.application import application_in, checked_inputs
 
     if bundle and values.pop("board"):
         raise InputError("a bundle names its own board", "give --bundle or --board, not both")
+    # An empty value, as an unset variable gives, must not turn the check off.
+    if require_signature is not None and not (bundle and require_signature):
+        raise InputError("--require-signature needs a file of allowed signers, and --bundle", "give both")
+    signers = Path(require_signature).expanduser() if require_signature else None
     where, path = _where(values, "deploy"), Path(bundle).expanduser() if bundle else None
     if call.dry:
         steps = [f"verify {path}" if path else "build what is missing"]
@@ -58,7 +63,7 @@ def deploy(call: Call, bundle: str | None, **values: Any) -> None:
             steps.append(f"compile {application.name}, which goes live only if this passes: {application.health}")
         return call.would(*steps, *_for_each(where, "deploy to"))
     drop = not values["application"]
-    _report(call, lambda: releases.deploy(where, path, call.progress, drop), device_views.draw_deploys)
+    _report(call, lambda: releases.deploy(where, path, call.progress, drop, signers), device_views.draw_deploys)
 
 
 @task(REACH, LOCKING, to=Flag("A release's name or number, as `status` lists it. Default: the one live before."))

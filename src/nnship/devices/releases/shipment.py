@@ -1,6 +1,7 @@
 """A bundle, unpacked on this host and ready to send."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from voluptuous import Invalid
 
 from nnship import archives
 from nnship.boards.profile import FIELDS, Profile
-from nnship.bundle import manifest
+from nnship.bundle import manifest, signing
 from nnship.bundle.application import Shipped, runtime_of
 from nnship.errors import CheckError, InputError
 from nnship.files import digest, sha256_file
@@ -60,23 +61,30 @@ def board_from(described: dict[str, Any]) -> Profile:
 
 
 @contextmanager
-def opened(archive: Path) -> Iterator[Shipment]:
-    """A bundle from elsewhere, once it is known to be whole, to load on its own board, and to stay in its folder."""
+def opened(archive: Path, allowed_signers: Path | None = None) -> Iterator[Shipment]:
+    """A bundle from elsewhere, once it is known to be whole, to load on its own board, and to stay in its folder.
+
+    With `allowed_signers`, it must also be signed by a key in that file.
+    """
     from nnship.audit.audit import audit
 
     if not archive.is_file():
         raise InputError(f"--bundle: there is no file {archive}", _HINT)
-    with tempfile.TemporaryDirectory(prefix="nnship-") as folder:
+    with tempfile.TemporaryDirectory(prefix="nnship-") as temporary:
+        # A copy, so that what is unpacked is what was checked.
+        copy, folder = Path(shutil.copyfile(archive, Path(temporary, "archive"))), Path(temporary, "files")
+        if allowed_signers:
+            signing.verify(copy, signing.signature_of(archive), allowed_signers)
         try:
-            archives.extract_file(archive, Path(folder))
+            archives.extract_file(copy, folder)
         except archives.DAMAGE as error:
             raise InputError(f"{archive} cannot be read as a bundle: {str(error).splitlines()[0]}", _HINT) from None
-        root = manifest.find_root(Path(folder).resolve())
+        root = manifest.find_root(folder.resolve())
         if root is None or root.is_symlink() or (root / manifest.NAME).is_symlink():
             raise InputError(f"{archive} is not a bundle: it has no manifest.json of nnship's", _HINT)
-        shipment = shipment_of(root, sha256_file(archive))
+        shipment = shipment_of(root, sha256_file(copy))
         problems = [f"{name}: {how}" for name, how in (*manifest.differences(root), *unsafe_files(shipment))]
-        findings = () if problems else audit(root, shipment.board, shipment.provided).findings
+        findings = () if problems else audit(root, shipment.board).findings
         if problems := problems or [f"{each.file}: {each.message}" for each in findings]:
             raise CheckError("\n  ".join([f"{archive} is not fit to deploy:", *problems[:20]]), _HINT)
         yield shipment
