@@ -51,7 +51,7 @@ def test_a_mistake_in_the_flags_costs_no_build_and_never_skips_the_check(nnship,
     for key in ("absent", ""):
         assert "is not an SSH key" in nnship("build", "--board", "rpi4", "--sign", key, code=2).err
     for flags in (["--board", "rpi4", "--require-signature", "a"], ["--bundle", "b", "--require-signature", ""]):
-        assert "--require-signature needs" in nnship("deploy", "--device", "127.0.0.1:1", *flags, code=2).err
+        assert "--require-signature needs" in nnship("deploy", *flags, code=2).err
 
 
 def test_build_signs_and_summarises(key, bundle, nnship, tmp_path):
