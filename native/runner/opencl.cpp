@@ -16,6 +16,7 @@ constexpr uint32_t deviceName = 0x102B;
 constexpr uint32_t driverVersion = 0x102D;
 constexpr uint32_t deviceVersion = 0x102F;
 constexpr uint32_t deviceExtensions = 0x1030;
+constexpr uint32_t nonUniformGroups = 0x1065; // a boolean, so as text it is empty when false
 
 // Never closed: drivers keep threads.
 void* OpenLibrary() {
@@ -66,9 +67,9 @@ OpenCl FindOpenCl() {
         return std::string(buffer.data());
     };
     // Arm NN would take such a device, and then fail at its first kernel.
-    if (text(deviceVersion).rfind("OpenCL 1.", 0) == 0 &&
+    if (text(deviceVersion).rfind("OpenCL 2.", 0) != 0 && text(nonUniformGroups).empty() &&
         text(deviceExtensions).find("cl_arm_non_uniform_work_group_size") == std::string::npos) {
-        return Problem(text(deviceName) + " has OpenCL 1 without non-uniform work-groups");
+        return Problem(text(deviceName) + " has no non-uniform work-groups, which Compute Library needs");
     }
     return {text(deviceName) + ", " + text(deviceVersion) + ", " + text(driverVersion), ""};
 }

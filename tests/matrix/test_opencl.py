@@ -22,7 +22,8 @@ def test_opencl_kernels_run_and_are_kept_between_runs(tmp_path, ran_on):
     plan = make_plan(load_profile("rock5b"))
     runner, emulator = str(ensure_bundle(plan).root / "bin/nnship-runner"), Emulator(plan.board)
     root = emulator_files.debian_root(plan.toolchain, ["oclgrind"], True, "an OpenCL simulator", SILENT)
-    (tmp_path / "libOpenCL.so").symlink_to(next(root.rglob("liboclgrind-rt.so")))
+    simulator = next(root.rglob("liboclgrind-rt.so")).read_bytes()
+    (tmp_path / "libOpenCL.so").write_bytes(simulator)
     (tmp_path / "in").mkdir()
     (tmp_path / "model.tflite").write_bytes(models.addition().data)
     values = np.arange(8, dtype=np.float32)
@@ -30,6 +31,7 @@ def test_opencl_kernels_run_and_are_kept_between_runs(tmp_path, ran_on):
         values.tofile(tmp_path / f"in/0-{tensor}.bin")
     argv = [str(root) if word == str(emulator.root) else word for word in emulator.command([runner])]
     environment = {"HOME": str(tmp_path / "home"), "LD_LIBRARY_PATH": str(tmp_path)}
+    environment["OCLGRIND_BUILD_OPTIONS"] = "-cl-std=CL1.2"  # it cannot run code for the generic address space
 
     def run():
         subprocess.run(
@@ -42,6 +44,10 @@ def test_opencl_kernels_run_and_are_kept_between_runs(tmp_path, ran_on):
         assert "error" not in result and result["signal"] == 0, (result, (tmp_path / "out/log.txt").read_text())
         assert {layer["backend"] for layer in result["layers"]} == {"GpuAcc"}
         return np.array_equal(np.fromfile(tmp_path / "out/0-2.bin", np.float32), 2 * values)
+
+    assert "has no non-uniform work-groups" in run()["unavailable"][0]["reason"]
+    # It has the work-groups of OpenCL 2, but calls itself 1.2.
+    (tmp_path / "libOpenCL.so").write_bytes(simulator.replace(b"OpenCL 1.2 (", b"OpenCL 2.0 ("))
 
     assert ran_right(run())
     (folder,) = (tmp_path / "home/.cache/nnship/opencl").iterdir()

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from nnship import __version__
 from nnship.boards.profile import Profile
 from nnship.devices.device import Device
 from nnship.devices.probe.facts import read_facts
 from nnship.devices.releases import hooks
+from nnship.devices.releases.extras import record_of
 from nnship.devices.releases.fit import check_fit, check_place
-from nnship.devices.releases.history import FORMAT, History, Release
+from nnship.devices.releases.history import History, Release
 from nnship.devices.releases.shipment import Shipment
 from nnship.errors import CheckError, DeviceError, InputError
 from nnship.progress import Progress
@@ -123,17 +123,9 @@ class _Deploy:
         shipment, store, live = self._shipment, self._store, history.live
         application, restarts = shipment.application, bool(shipment.application and shipment.application.restart)
         proven = self._earlier_smoke(live)
-        record = {
-            "schema": FORMAT,
-            "nnship": __version__,
-            "board": shipment.board.to_json(),
-            "bundle_sha256": shipment.sha256,
-            "content": shipment.content,
-            "previous": previous,
+        record = record_of(shipment, previous) | {
             "deployed": _now(),
             "smoke": proven or _smoke_record(self._session),  # it only ever becomes a release by passing
-            "runtime": shipment.runtime,
-            "application": application and asdict(application),
             _RESTART_DUE: restarts,
         }
         release, reusable = Release(history.next_name(shipment.content), record), store.reusable(shipment, history)

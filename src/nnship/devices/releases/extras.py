@@ -1,8 +1,12 @@
 """What a release holds beyond its bundle: the environment script, and the means to check itself."""
 
 import hashlib
+from dataclasses import asdict
 from shlex import quote
+from typing import Any
 
+from nnship import __version__
+from nnship.devices.releases.history import FORMAT
 from nnship.devices.releases.shipment import OURS, Shipment
 from nnship.plan.components.armnn_tools import PYTHON_FOLDER
 
@@ -11,6 +15,20 @@ RECORD = f"{OURS}/release.json"
 VERIFY = f"{OURS}/verify.sh"
 VERIFIED = "checked every file"
 _SUMS = f"{OURS}/SHA256SUMS"
+
+
+def record_of(shipment: Shipment, previous: str | None) -> dict[str, Any]:
+    """A new release's record, before anything has been run."""
+    return {
+        "schema": FORMAT,
+        "nnship": __version__,
+        "board": shipment.board.to_json(),
+        "bundle_sha256": shipment.sha256,
+        "content": shipment.content,
+        "previous": previous,
+        "runtime": shipment.runtime,
+        "application": shipment.application and asdict(shipment.application),
+    }
 
 
 def extras(shipment: Shipment, folder: str) -> dict[str, bytes]:

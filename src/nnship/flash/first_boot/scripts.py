@@ -3,12 +3,10 @@
 import json
 import shlex
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from nnship import __version__
-from nnship.devices.releases.extras import RECORD, VERIFIED, VERIFY, extras
-from nnship.devices.releases.history import FORMAT
+from nnship.devices.releases.extras import RECORD, VERIFIED, VERIFY, extras, record_of
 from nnship.devices.releases.shipment import Shipment
 from nnship.devices.tar_stream import tar_stream
 from nnship.flash.first_boot.settings import Settings
@@ -31,16 +29,7 @@ class Cargo:
 
     def files(self, user: str) -> dict[str, bytes | Path]:
         shipment, folder = self.shipment, Path("/home", user, self.prefix, "releases", self.release)
-        record = {
-            "schema": FORMAT,
-            "nnship": __version__,
-            "board": shipment.board.to_json(),
-            "bundle_sha256": shipment.sha256,
-            "content": shipment.content,
-            "previous": None,
-            "runtime": shipment.runtime,
-            "application": shipment.application and asdict(shipment.application),
-        }
+        record = record_of(shipment, previous=None)
         ours = extras(shipment, str(folder)) | {RECORD: json.dumps(record).encode() + b"\n"}
         return {"nnship/bundle.tar.gz": self.archive, "nnship/release.tar": b"".join(tar_stream(ours))}
 
