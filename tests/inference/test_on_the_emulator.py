@@ -199,7 +199,9 @@ def test_a_project_file_with_a_folder_labels_and_expected_outputs(nnship, tmp_pa
 
 def test_bench_stores_a_run_that_compare_reads(nnship, tmp_path):
     model = models.save(INT8, tmp_path)
-    printed = nnship("bench", "--board", "rpi4", "--board", "rpi5", "--model", model, "--threads", 1, "--json").json
+    # Without fp16, it shares rpi4's build.
+    (tmp_path / "a76.yaml").write_text("schema: 1\nextends: rpi5\nfeatures: [neon, dotprod]\n")
+    printed = nnship("bench", "--board", "rpi4", "--board", "a76.yaml", "--model", model, "--threads", 1, "--json").json
     pi4, pi5 = printed["results"]
     assert len(pi4["times_ms"]) == 30
     assert 0 < pi4["latency_ms"]["p50"] <= pi4["latency_ms"]["p90"] <= pi4["latency_ms"]["p99"]

@@ -4,6 +4,7 @@ import difflib
 import secrets
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support import models, roots
@@ -12,6 +13,7 @@ from support.evidence import CASE, record
 from nnship import archives
 from nnship.audit.elf import read_elf
 from nnship.boards.catalog import load_profile
+from nnship.engines.engine import Command
 from nnship.plan.plan import make_plan
 from nnship.workflows.build import ensure_bundle
 
@@ -87,18 +89,26 @@ def test_patch(profile, shown, rpi4, tmp_path):
 
 
 @pytest.mark.parametrize("built_in", [False, True], ids=["dynamic", "built-in"])
-def test_out_of_tree_backend(built_in, profile, shown, rpi4, nnship, tmp_path):
+def test_out_of_tree_backend(built_in, profile, shown, rpi4, nnship, engine, emulator, tmp_path):
     folder = shutil.copytree(roots.armnn_source(rpi4) / "src/dynamic/sample", tmp_path / "sample")
     if built_in:
         (folder / "backend.cmake").write_text(BACKEND_CMAKE)
         with (folder / "SampleDynamicBackend.cpp").open("a") as file:
             file.write(REGISTRATION)
     board = profile("npu", "extends: rpi4\nextra_backends: {SampleDynamic: sample}")
-    assert (built(board).root / "lib/armnn-backends").exists() != built_in
-    results = nnship(
-        "smoke", "--board", board.path, "--model", models.save(models.addition(), tmp_path), "--json"
-    ).json["results"]
-    assert [(layer["type"], layer["backend"]) for layer in results[0]["layers"]] == [("ADD", "SampleDynamic")]
+    root = built(board).root
+    assert (root / "lib/armnn-backends").exists() != built_in
+    checked = nnship("check", "--board", board.path, "--model", models.save(models.addition(), tmp_path), "--json").json
+    assert "SampleDynamic" in str(checked["layers"][0]["refusals"])
+    program = Path(__file__).with_name("addition.cpp")
+    flags = ["-std=c++17", "-w", f"-I{root}/include", f"-L{root}/lib", "-larmnn", f"-Wl,-rpath,{root}/lib"]
+    argv = [engine.toolchain.tool("g++"), str(program), *flags, "-o", "addition"]
+    compiled = engine.run(Command(argv, tmp_path, readable=[root, program.parent]))
+    assert compiled.code == 0, compiled.output
+    ran = emulator.run(
+        [str(tmp_path / "addition"), "SampleDynamic", f"{root}/lib/armnn-backends" * (not built_in)], 120
+    )
+    assert ran.stdout.split() == ["42"], ran
     how = "linked into Arm NN through a backend.cmake" if built_in else "loaded as a dynamic backend"
     shown(f"a {'built-in' if built_in else 'dynamic'} backend", board, f"Arm NN's sample backend, {how}, ran a layer")
 

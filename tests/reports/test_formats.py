@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from markdown_it import MarkdownIt
 from support.models import NASTY
 
 from nnship.commands.result_views import draw_result
@@ -52,6 +53,22 @@ def test_junit(nasty, tmp_path):
     assert (suite.get("tests"), suite.get("failures")) == ("1", "1")
     assert suite.find("testcase/failure").get("message") == SHOWN
     assert suite.find("testcase").get("name").endswith("(emulated)")
+
+
+@pytest.mark.parametrize("kind", ["bench", "compare"])
+def test_markdown_shows_names_as_they_are(kind, run, nasty, tmp_path):
+    name = "``a` | @team #1 [x](y)"
+    nasty["results"][0] |= {"model": name, "problems": [NASTY]}
+    base = [result | {"passed": True} for result in run["results"]]
+    document = (
+        nasty if kind == "bench" else stored.document(kind, comparisons=compare_runs(base, nasty["results"], 0.05))
+    )
+    page = MarkdownIt().enable("table").render(written(document, tmp_path / "job.md"))
+    root = ElementTree.fromstring(f"<page>{page}</page>")
+    assert root.find("h2").text == f"nnship {kind}: 0 passed, 1 failed"
+    result, what, time = root.findall("table/tbody/tr")[0]
+    assert (result[0].text, what[0].text.startswith(f"{name} for "), "(emulated)" in time.text) == ("FAIL", True, True)
+    assert root.find("ul/li/code").text.endswith(SHOWN) and not root.findall(".//a") + root.findall(".//img")
 
 
 def test_trace(nasty, tmp_path):

@@ -47,4 +47,6 @@ RUNNING = {
     "timeout": Flag("Seconds allowed for loading and for each inference. Default: 300."),
 }
 TIMING = {"warmup": Flag("Untimed runs first. Default: 5."), "runs": Flag("Timed runs. Default: 30.")}
-REPORT = {"report": Flag("A file to write: .json, .csv, .xml (JUnit), .html, or for bench .trace.json. Repeats.", ())}
+REPORT = {
+    "report": Flag("A file to write: .json, .csv, .xml (JUnit), .html, .md, or for bench .trace.json. Repeats.", ())
+}

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from nnship.errors import InputError
 from nnship.files import write_text
+from nnship.reports.markdown import summary
 from nnship.reports.page import html_page
 from nnship.reports.stored import absent_devices
 from nnship.text import printable, where
@@ -21,7 +22,14 @@ _COMPARED_COLUMNS = ("name", "type", "backends", "base_ms", "new_ms", "change", 
 
 
 def format_of(path: Path) -> Callable[[Record], str]:
-    formats = {".trace.json": _trace, ".json": _json, ".csv": _csv, ".xml": _junit, ".html": html_page}
+    formats = {
+        ".trace.json": _trace,
+        ".json": _json,
+        ".csv": _csv,
+        ".xml": _junit,
+        ".html": html_page,
+        ".md": _markdown,
+    }
     for suffix, writer in formats.items():
         if f".{path.name.lower()}".endswith(suffix):
             return writer
@@ -42,6 +50,10 @@ def _entries(document: Record) -> list[Record]:
     blank: Record = {"model": "", "board": "", "emulated": None, "passed": False, "warnings": [], "layers": []}
     absent = [blank | {"device": device, "problems": [why]} for device, why in absent_devices(document)]
     return [*(document.get("results") or document.get("comparisons") or []), *absent]
+
+
+def _markdown(document: Record) -> str:
+    return summary(document["kind"], _entries(document))
 
 
 def _json(document: Record) -> str:
