@@ -1,7 +1,6 @@
 """Arm NN's classic TF Lite delegate, with the few files of TF Lite that it calls, and our two tools for it."""
 
 import re
-import shutil
 from pathlib import Path
 
 from nnship.build.compile.driver import Driver
@@ -35,9 +34,7 @@ class Delegate(Recipe):
     package_type = "shared-library"
 
     def export_sources(self) -> None:
-        native, own = Path(self.recipe_folder).parents[1] / "native", Path(self.export_sources_folder, "own")
-        shutil.copytree(native / "delegate", own)
-        shutil.copy(native / "shared/next_definition.hpp", own)
+        self.export_native("own", "delegate", "shared/next_definition.hpp")
 
     def requirements(self) -> None:
         for name in ("armnn", "flatbuffers"):

@@ -1,6 +1,5 @@
 """Stock TF Lite and numpy for the board's Python, as their makers built them, and our runner for them."""
 
-import shutil
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -21,9 +20,7 @@ class LiteRt(Recipe):
     package_type = "application"
 
     def export_sources(self) -> None:
-        runner = Path(self.recipe_folder).parents[1] / "native" / "litert"
-        unwanted = shutil.ignore_patterns("__pycache__", ".*", "ruff.toml")
-        shutil.copytree(runner, Path(self.export_sources_folder, "runner"), ignore=unwanted)
+        self.export_native("runner", "litert")
 
     def compile(self, driver: Driver) -> None:
         for wheel in pinned_wheels():

@@ -1,7 +1,5 @@
 """nnship-nnapi-runner: the runner again, with TF Lite's interpreter and NNAPI delegate in the parser's place."""
 
-import shutil
-from pathlib import Path
 
 from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import Unit
@@ -22,10 +20,7 @@ class NnapiClient(Recipe):
     package_type = "application"
 
     def export_sources(self) -> None:
-        native, client = Path(self.recipe_folder).parents[1] / "native", Path(self.export_sources_folder, "client")
-        shutil.copytree(native / "runner", client)
-        shutil.copytree(native / "tflite_client", client, dirs_exist_ok=True)
-        shutil.copy(native / "nnapi/src/float16.hpp", client)
+        self.export_native("client", "runner", "tflite_client", "nnapi/src/float16.hpp")
 
     def requirements(self) -> None:
         for name in ("nnapi", "armnn", "flatbuffers"):

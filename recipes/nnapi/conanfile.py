@@ -1,7 +1,5 @@
 """libneuralnetworks.so, its headers, and nnship-qualify, which tries it on the device."""
 
-import shutil
-from pathlib import Path
 
 from nnship.build.compile.driver import Driver
 from nnship.build.native import OWN_CXX, units_below
@@ -14,11 +12,8 @@ class Nnapi(Recipe):
     package_type = "shared-library"
 
     def export_sources(self) -> None:
-        native, exported = Path(self.recipe_folder).parents[1] / "native", Path(self.export_sources_folder)
-        for name in ("nnapi", "qualify"):
-            shutil.copytree(native / name, exported / name)
-        for path in (native / "runner").glob("json.*"):
-            shutil.copy(path, exported / "qualify")
+        self.export_native("nnapi", "nnapi")
+        self.export_native("qualify", "qualify", "runner/json.cpp", "runner/json.hpp")
 
     def requirements(self) -> None:
         self.require("armnn")

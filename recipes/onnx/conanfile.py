@@ -1,7 +1,6 @@
 """Arm NN's ONNX parser with protobuf inside it, and nnship-onnx-runner: the runner again, with that parser."""
 
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -40,10 +39,7 @@ class Onnx(Recipe):
     package_type = "shared-library"
 
     def export_sources(self) -> None:
-        native, client = Path(self.recipe_folder).parents[1] / "native", Path(self.export_sources_folder, "client")
-        shutil.copytree(native / "runner", client)
-        shutil.copytree(native / "onnx_client", client, dirs_exist_ok=True)
-        shutil.copy(native / "shared/next_definition.hpp", client)
+        self.export_native("client", "runner", "onnx_client", "shared/next_definition.hpp")
 
     def requirements(self) -> None:
         self.require("armnn")

@@ -4,7 +4,6 @@ It is compiled for Python's stable ABI, so one build serves every board's Python
 """
 
 import re
-import shutil
 from pathlib import Path
 
 from nnship.build import tools
@@ -35,7 +34,7 @@ class PyArmNN(Recipe):
     package_type = "shared-library"
 
     def export_sources(self) -> None:
-        shutil.copy(Path(self.recipe_folder).parents[1] / "native/pyarmnn/stable_abi.hpp", self.export_sources_folder)
+        self.export_native(".", "pyarmnn/stable_abi.hpp")
 
     def requirements(self) -> None:
         # The last two are inside libarmnn, so the wheel needs their licences.

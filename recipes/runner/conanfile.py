@@ -1,7 +1,5 @@
 """nnship-runner, which runs models on the device."""
 
-import shutil
-from pathlib import Path
 
 from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import Unit
@@ -16,9 +14,8 @@ class Runner(Recipe):
     package_type = "application"
 
     def export_sources(self) -> None:
-        root = Path(self.recipe_folder).parents[1]
-        shutil.copytree(root / "native" / "runner", Path(self.export_sources_folder, "runner"))
-        shutil.copy(root / "LICENSE", self.export_sources_folder)
+        self.export_native("runner", "runner")
+        self.export_native(".", "../LICENSE")
 
     def requirements(self) -> None:
         self.require("armnn")

@@ -1,6 +1,5 @@
 """Arm NN's serializer and deserializer, and nnship-serialize, which turns a .tflite file into an .armnn one."""
 
-import shutil
 from pathlib import Path
 
 from nnship.build import tools
@@ -28,8 +27,7 @@ class Serializer(Recipe):
     exports_sources = "ArmnnSerializerConfig.cmake", "armnn-serializer.pc.in"
 
     def export_sources(self) -> None:
-        native = Path(self.recipe_folder).parents[1] / "native"
-        shutil.copytree(native / "serializer", Path(self.export_sources_folder, "tool"))
+        self.export_native("tool", "serializer")
 
     def requirements(self) -> None:
         self.require("armnn")

@@ -7,8 +7,10 @@ import pytest
 from support.models import chain
 from support.onnx_models import MENDABLE, UNMENDABLE, from_text, relu6_network, save, side_by_side
 
+from nnship.commands import model_flags
 from nnship.errors import InputError
 from nnship.inference.model import load_model
+from nnship.inference.route_names import routes_named
 from nnship.inference.routes import components_for
 from nnship.inference.seeded import candidates
 
@@ -108,3 +110,14 @@ def test_weights_outside_the_models_folder_are_not_read(tmp_path):
     (tmp_path / "inner/m.onnx").write_bytes(path.read_bytes().replace(b"xxxw", b"../w"))
     with pytest.raises(InputError, match="cannot be read"):
         load_model(tmp_path / "inner/m.onnx")
+
+
+def test_the_project_file_gives_shapes_and_several_routes(tmp_path, monkeypatch):
+    (tmp_path / "nnship.yaml").write_text(
+        "schema: 1\nboards: rpi4\nvia: parser, litert\nmodels:\n  - {path: a.onnx, shape: 1x3x8x8}\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    request = model_flags.read({"board": (), "model": ()})
+    assert (routes_named(request.settings), request.specs[0].shape) == (("parser", "litert"), ("1x3x8x8",))
+    request = model_flags.read({"board": (), "model": (), "via": ["nnapi,parser"], "shape": ["2x2"]})
+    assert (routes_named(request.settings), request.specs[0].shape) == (("nnapi", "parser"), ("2x2",))

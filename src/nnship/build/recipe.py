@@ -17,6 +17,8 @@ from nnship.engines.choose import choose_engine
 from nnship.errors import NnshipError, from_os_error
 from nnship.plan.toolchains import Toolchain
 
+_NOT_EXPORTED = shutil.ignore_patterns("__pycache__", ".*", "ruff.toml")
+
 
 class Recipe(ConanFile):  # type: ignore[misc]
     settings = ("os", "arch", "compiler", "build_type")
@@ -35,6 +37,16 @@ class Recipe(ConanFile):  # type: ignore[misc]
 
     def pinned_source(self, name: str) -> Path:
         return Path(self.nnship("source_folders")[name])
+
+    def export_native(self, folder: str, *names: str) -> None:
+        """Exports files, and the contents of folders, from native/. A later one replaces an earlier one's file."""
+        target = Path(self.export_sources_folder, folder)
+        target.mkdir(parents=True, exist_ok=True)
+        for path in (Path(self.recipe_folder).parents[1] / "native" / name for name in names):
+            if path.is_dir():
+                shutil.copytree(path, target, dirs_exist_ok=True, ignore=_NOT_EXPORTED)
+            else:
+                shutil.copy(path, target)
 
     def build(self) -> None:
         events.emit("begin", package=self.name)

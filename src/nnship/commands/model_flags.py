@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from nnship.commands import device_flags, flags
-from nnship.config import schema
 from nnship.errors import InputError
 from nnship.inference.result import Timing
-from nnship.inference.route_names import ROUTES, routes_named
+from nnship.inference.route_names import routes_named
 from nnship.inference.spec import BUILTIN, ModelSpec
 from nnship.reports import writers
 from nnship.workflows import project as projects
@@ -17,7 +16,6 @@ from nnship.workflows.project import Project, load_project
 from nnship.workflows.targets import Where
 
 _PROFILED_RUNS = 10
-_ROUTES = schema.listing(schema.one_of(ROUTES, "route"), split=True)
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,8 @@ def read(values: Mapping[str, Any]) -> Request:
     timing = {"warmup": 5, "runs": 30} | project.pick(projects.TIMING) | flags.checked(values, projects.TIMING)
     where = device_flags.where(values, project)
     specs = _specs(values, project)
-    settings = project.pick(projects.SETTINGS) | flags.checked({**values, "via": None}, projects.SETTINGS)
-    if values.get("via"):
-        settings["via"] = schema.flag_value("via", ",".join(values["via"]), _ROUTES)
+    via = ",".join(values.get("via") or ()) or None
+    settings = project.pick(projects.SETTINGS) | flags.checked({**values, "via": via}, projects.SETTINGS)
     return Request(
         where,
         specs,
@@ -68,8 +65,6 @@ def report_paths(names: list[str] | tuple[str, ...]) -> list[Path]:
 
 def _specs(values: Mapping[str, Any], project: Project) -> list[ModelSpec]:
     given = flags.checked(values, projects.MODEL)
-    if values.get("shape"):
-        given["shape"] = tuple(values["shape"])
     listed = {entry["path"].resolve(): entry for entry in project.models}
     named = [Path(name).expanduser() for name in values["model"]]
     entries = [listed.get(path.resolve(), {}) | {"path": path} for path in named] or project.models or [{}]

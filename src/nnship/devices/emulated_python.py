@@ -1,24 +1,22 @@
 """A Python for the emulator, in the cache: Debian's where a release has that version, and else conda-forge's."""
 
-import asyncio
-import os
 from pathlib import Path
 
 from nnship import paths
 from nnship.boards.profile import Profile
 from nnship.devices.emulator import Emulator
-from nnship.errors import BuildError, InputError
+from nnship.errors import InputError
 from nnship.files import cached_folder, digest
+from nnship.plan.sysroots import MULTIARCH
 from nnship.progress import Progress
 
 _SUITES = {"3.9": "bullseye", "3.11": "bookworm", "3.13": "trixie"}
-_TRIPLETS = {"arm64": "aarch64-linux-gnu", "armhf": "arm-linux-gnueabihf", "amd64": "x86_64-linux-gnu"}
-_CONDA_PLATFORMS = {"arm64": "linux-aarch64", "amd64": "linux-64"}
+_CONDA_ABIS = ("arm64", "amd64")
 
 
 def can_emulate_python(board: Profile) -> bool:
     """For certain, and on every ABI. conda-forge may or may not have another version."""
-    return board.python in _SUITES and board.abi in _TRIPLETS
+    return board.python in _SUITES and board.abi in MULTIARCH
 
 
 def python_folder(board: Profile) -> Path:
@@ -49,7 +47,7 @@ def _without_the_hosts_caches(root: Path) -> Path:
 
 
 def python_command(board: Profile, purpose: str, progress: Progress) -> tuple[str, ...]:
-    if not can_emulate_python(board) and board.abi not in _CONDA_PLATFORMS:
+    if not can_emulate_python(board) and board.abi not in _CONDA_ABIS:
         raise InputError(
             f"{purpose} needs Python {board.python}, which the emulator lacks for {board.abi}",
             "run it on the board, with --device",
@@ -64,7 +62,7 @@ def python_command(board: Profile, purpose: str, progress: Progress) -> tuple[st
     options = ("-I", "-X", f"pycache_prefix={root / 'bytecode'}")
     if board.python not in _SUITES:
         return (str(root / "bin" / f"python{board.python}"), *options)
-    folders = [root / top / _TRIPLETS[board.abi] for top in ("lib", "usr/lib")]
+    folders = [root / top / MULTIARCH[board.abi] for top in ("lib", "usr/lib")]
     # Its own loader and C library, which need not be the ones that the board's toolchain has.
     loader = next(path for folder in folders for path in folder.glob("ld-linux*"))
     program = root / "usr/bin" / f"python{board.python}"
@@ -80,28 +78,6 @@ def _install_debians(board: Profile, folder: Path) -> None:
 
 
 def _install_conda_forges(board: Profile, folder: Path) -> None:
-    import rattler
+    from nnship.engines import conda
 
-    from nnship.debian.mirror import without_passwords
-    from nnship.engines.conda import SETTING
-    from nnship.engines.packages import scratch
-
-    async def solve_and_install(cache: Path) -> None:
-        platform = rattler.Subdir(_CONDA_PLATFORMS[board.abi])
-        glibc = rattler.GenericVirtualPackage(
-            rattler.PackageName("__glibc"), rattler.Version(board.glibc), rattler.BuildString("0")
-        )
-        channel, gateway = os.environ.get(SETTING) or "conda-forge", rattler.Gateway(cache / "index")
-        wanted = [f"python {board.python}.* *cpython"]
-        records = await rattler.solve([channel], wanted, gateway, [platform, "noarch"], virtual_packages=[glibc])
-        await rattler.install(records, folder, cache_dir=cache / "packages", platform=platform, show_progress=False)
-
-    with scratch() as cache:
-        try:
-            asyncio.run(solve_and_install(cache))
-        except Exception as error:  # rattler's errors have no common base
-            cause = without_passwords(" ".join(str(error).split()))[:400]
-            raise BuildError(
-                f"cannot install Python {board.python} for the emulator: {cause}",
-                f"check `python` in the profile, and the network; {SETTING} can name a mirror of conda-forge",
-            ) from None
+    conda.install([f"python {board.python}.* *cpython"], folder, python_folder(board), board)

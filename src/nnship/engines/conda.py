@@ -5,28 +5,41 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from nnship.boards.profile import Profile
 from nnship.debian.mirror import without_passwords
 from nnship.engines.packages import scratch
 from nnship.errors import BuildError, disk_full
 
 SETTING = "NNSHIP_CONDA_CHANNEL"
+PLATFORMS = {"arm64": "linux-aarch64", "amd64": "linux-64"}
 
 
-def install(specs: Sequence[str], folder: Path, final: Path) -> None:
-    """Fills `folder` for use at `final`. Each file is checked against the channel's index, and no script is run."""
+def install(specs: Sequence[str], folder: Path, final: Path, board: Profile | None = None) -> None:
+    """Fills `folder` for use at `final`, by this host or else by `board`.
+
+    Each file is checked against the channel's index, and no script is run.
+    """
     import rattler
+
+    platform = rattler.Subdir(PLATFORMS[board.abi]) if board else rattler.Subdir.current()
+    present: Sequence[rattler.VirtualPackage | rattler.GenericVirtualPackage] = rattler.VirtualPackage.detect()
+    if board:
+        glibc = (rattler.PackageName("__glibc"), rattler.Version(board.glibc), rattler.BuildString("0"))
+        present = [rattler.GenericVirtualPackage(*glibc)]
 
     async def solve_and_install(cache: Path) -> None:
         records = await rattler.solve(
             [os.environ.get(SETTING) or "conda-forge"],
             specs,
             gateway=rattler.Gateway(cache / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
+            platforms=[platform, "noarch"],
+            virtual_packages=present,
         )
         await rattler.install(
             records,
             folder,
             cache_dir=cache / "packages",
+            platform=platform,
             execute_link_scripts=False,
             show_progress=False,
             alternative_target_prefix=final,

@@ -52,10 +52,11 @@ MODEL: dict[str, schema.Validator] = {
     "expected": _files,
     "labels": settings.path,
     "truth": settings.path,
+    "shape": _texts,
     **JUDGING,
 }
 SETTINGS: dict[str, schema.Validator] = {
-    "via": schema.one_of(ROUTES, "route"),
+    "via": schema.listing(schema.one_of(ROUTES, "route"), split=True),
     "backends": _backends,
     "threads": schema.integer(1, 64),
     "cpus": _cpus,
