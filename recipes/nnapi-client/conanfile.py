@@ -1,6 +1,5 @@
 """nnship-nnapi-runner: the runner again, with TF Lite's interpreter and NNAPI delegate in the parser's place."""
 
-
 from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import Unit
 from nnship.build.native import OWN_CXX, units_below

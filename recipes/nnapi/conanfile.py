@@ -1,6 +1,5 @@
 """libneuralnetworks.so, its headers, and nnship-qualify, which tries it on the device."""
 
-
 from nnship.build.compile.driver import Driver
 from nnship.build.native import OWN_CXX, units_below
 from nnship.build.recipe import Recipe

@@ -1,6 +1,5 @@
 """nnship-runner, which runs models on the device."""
 
-
 from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import Unit
 from nnship.build.recipe import Recipe

@@ -46,7 +46,7 @@ def test_killed_interrupted_and_simultaneous_builds(bundle, engine, tmp_path):
     assert {each["sha256"] for each in built} == {bundle.sha256}
     assert sorted(each["unchanged"] for each in built) == [False, True]
     assert {package["compiler_runs"] for each in built for package in each["compiled"]} == {0}
-    assert os.listdir(tmp_path / "dist") == ["nnship-rpi4.tar.gz"]
+    assert sorted(os.listdir(tmp_path / "dist")) == ["nnship-rpi4.cdx.json", "nnship-rpi4.tar.gz"]
     assert not (tmp_path / "wrong").exists()
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from nnship import versions
 from nnship.boards.profile import Profile
 from nnship.devices import emulator_files
 from nnship.devices.device import Outcome
@@ -48,7 +49,10 @@ class Emulator:
                 "LIBGL_ALWAYS_SOFTWARE": "1",
                 "MESA_SHADER_CACHE_DISABLE": "true",
             }
-        self._qemu = [str(qemu), "-cpu", self.cpu, "-p", str(board.page_size), "-L", str(self.root)]
+        # With larger pages than the host's, qemu corrupts the libraries that an older loader maps, or any on `max`.
+        large_pages_work = versions.at_most("2.35", toolchain.glibc) and not board.sve
+        page_size = board.page_size if large_pages_work else 4096
+        self._qemu = [str(qemu), "-cpu", self.cpu, "-p", str(page_size), "-L", str(self.root)]
 
     def command(self, argv: Sequence[str]) -> list[str]:
         """The host's command line for `argv`. Arm programs go through qemu, and the host's run as they are."""

@@ -103,8 +103,9 @@ def publish(bundle: Bundle, out: Path) -> Bundle:
             Path(f"{target}.sig").unlink(missing_ok=True)  # it was of the file that has gone
         return target
 
-    sbom = copy(bundle.root / SBOM, bundle.path.name.replace(".tar.gz", ".cdx.json"))
-    return replace(bundle, path=copy(bundle.path), debug_path=bundle.debug_path and copy(bundle.debug_path), sbom=sbom)
+    path = copy(bundle.path)  # first, so that a failure leaves the old bundle with its own SBOM
+    sbom = copy(bundle.root / SBOM, path.name.replace(".tar.gz", ".cdx.json"))
+    return replace(bundle, path=path, debug_path=bundle.debug_path and copy(bundle.debug_path), sbom=sbom)
 
 
 def _root(plan: Plan, folder: Path) -> Path:
