@@ -63,8 +63,8 @@ def test_backends_choose_the_device(nnship, bundle):
     assert [result["nnapi"]["devices"] for result in results] == [["armnn-CpuRef"]] * 2
 
 
-def test_a_fallback_shows_in_the_partitions_and_fails_smoke_unless_allowed(nnship, bundle, tmp_path):
-    # Along the batch, CpuAcc joins only tensors that share their quantization.
+def needs_cpuref(path):
+    """Along the batch, CpuAcc joins only tensors that share their quantization."""
     graph = Graph()
     x, y, relu = (
         graph.tensor(name, "uint8", (1, 4, 4, 2), [scale]) for name, scale in zip("xyr", (1, 2, 1), strict=True)
@@ -73,7 +73,12 @@ def test_a_fallback_shows_in_the_partitions_and_fails_smoke_unless_allowed(nnshi
     graph.operator("RELU", [x], [relu])
     graph.operator("CONCATENATION", [relu, y], [joined], tflite.ConcatenationOptionsT(0))
     graph.operator("RELU", [joined], [result])
-    (tmp_path / "m.tflite").write_bytes(graph.finish([x, y], [result]))
+    path.write_bytes(graph.finish([x, y], [result]))
+    return path
+
+
+def test_a_fallback_shows_in_the_partitions_and_fails_smoke_unless_allowed(nnship, bundle, tmp_path):
+    needs_cpuref(tmp_path / "m.tflite")
     ran = nnship("smoke", *VIA, "--model", "m.tflite", code=5)
     assert "fell to the slow CpuRef: CONCATENATION 'joined' (CpuAcc: Neon Concat" in ran.json["error"]["message"]
     (result,) = nnship("bench", *VIA, "--model", "m.tflite", "--allow-fallback", "CONCATENATION").json["results"]
@@ -92,9 +97,10 @@ def test_an_operator_that_nobody_takes_is_named(nnship, bundle, tmp_path):
 def test_the_client_cannot_answer_without_the_runtimes_devices(rpi4, bundle, emulator, tmp_path):
     assert not (bundle.root / NNAPI_RUNNER).exists()
     root = ensure_bundle(make_plan(with_component(rpi4, NNAPI_CLIENT))).root
-    model = load_model(chain(tmp_path / "m.tflite", ("RELU", None)))
-    (run,) = NnapiRoute(emulator, str(root)).run([Job(model)], Settings(("GpuAcc",)))
-    assert "RELU is not delegated to NNAPI" in run.failure.cause
+    route, job = NnapiRoute(emulator, str(root)), Job(load_model(needs_cpuref(tmp_path / "m.tflite")))
+    (on_cpuacc,), (on_gpuacc,) = (route.run([job], Settings((backend,))) for backend in ("CpuAcc", "GpuAcc"))
+    assert "CONCATENATION is not delegated to NNAPI" in on_cpuacc.failure.cause
+    assert "no backend that was asked for can start; GpuAcc" in on_gpuacc.failure.cause
 
 
 @pytest.mark.real
