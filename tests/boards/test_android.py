@@ -45,6 +45,11 @@ def test_without_an_ndk_it_is_listed_and_planned_but_not_built(nnship, empty_cac
     assert not empty_cache.exists()
 
 
+def test_all_boards_on_the_emulator_leaves_it_out(nnship, empty_cache):
+    ran = nnship("--dry", "smoke", "--board", "all")
+    assert "Skipping android-arm64" in ran.err and "rpi4-32" in ran.out and "android" not in ran.out
+
+
 def test_the_plan_is_for_bionic_and_16_kb_pages(ndk):
     plan = plan_with(ndk)
     packages = {package.name: values(package.options) for package in plan.packages}

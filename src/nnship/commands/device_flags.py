@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nnship.commands import console
 from nnship.commands.frame import Flag
 from nnship.errors import InputError
 
@@ -56,8 +57,13 @@ def where(values: Mapping[str, Any], project: "Project") -> "Where":
         raise InputError(
             "--glibc, --libstdcxx and --with adjust a profile, and none is in use", "give --board, without --live"
         )
+    boards = flags.boards(named, project, values) if wanted else []
+    if EMULATOR in devices and flags.wants_all(named, project):
+        for board in [board for board in boards if board.emulator_cpu is None]:
+            console.warn(f"Skipping {board.name}, which the emulator cannot run")
+            boards.remove(board)
     found = Where(
-        flags.boards(named, project, values) if wanted else [],
+        boards,
         devices,
         with_application(flags.build_options(values.get("engine")), application(values, project)),
         _fleet(values, project, real=devices != [EMULATOR]),
