@@ -1,4 +1,4 @@
-"""A cold build's CPU time against Arm's own recipe, and the time of a build with nothing to do.
+"""A cold build's CPU time against Arm's own recipe.
 
     .venv/bin/python benchmarks/build_time.py [SAMPLE]
 
@@ -91,7 +91,6 @@ def main(sample: int) -> None:
         cold, wall = build(work)
         ours = sum(package["cpu_seconds"] for package in cold["compiled"])
         print(f"cold build on {cold['engine']}: {ours:.0f} CPU s, {wall:.0f} s in all", *cold["compiled"], sep="\n  ")
-        print(f"unchanged build: {statistics.median(build(work)[1] for _ in range(9)):.2f} s", flush=True)
 
         engine, theirs, variance = choose_engine(plan.toolchain), 0.0, 0.0
         for folder, units in arms_recipe(engine, {source.name: source for source in plan.sources}, work).items():
