@@ -74,7 +74,8 @@ def _write_root(files: list[Path], path: Path) -> None:
         for file in files:
             root.add(file, f"bootstrap/{file.name}")
             with debs.contents(file) as archive:
-                for member in archive:
+                # From Debian 13 on, a package brings the links that were just written.
+                for member in (each for each in archive if each.name.removeprefix("./") not in _MERGED):
                     data = archive.extractfile(member) if member.isfile() else None
                     member.name = merged(member.name)
                     member.linkname = merged(member.linkname) if member.islnk() else member.linkname
