@@ -5,10 +5,11 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from nnship import paths
 from nnship.commands import console
-from nnship.commands.flag_sets import BOARD, ENGINE
+from nnship.commands.flag_sets import ENGINE, PROFILE
 from nnship.commands.frame import Call, Flag, task
 from nnship.errors import BuildError, CheckError, InputError
 
@@ -26,15 +27,15 @@ def doctor(call: Call) -> None:
         raise BuildError(f"this host cannot build: {missing[0].name} ({missing[0].detail})", missing[0].remedy)
 
 
-@task(BOARD, ENGINE, command=Flag("A shell command to run in place of the prompt."))
-def shell(call: Call, board: Sequence[str], engine: str | None, command: str | None) -> None:
+@task(PROFILE, ENGINE, command=Flag("A shell command to run in place of the prompt."))
+def shell(call: Call, board: Sequence[str], engine: str | None, command: str | None, **values: Any) -> None:
     """Open a shell in a board's toolchain, in the working directory."""
     from nnship.commands import flags
     from nnship.plan.plan import make_plan
     from nnship.workflows.host import open_shell
     from nnship.workflows.project import load_project
 
-    plan, options = make_plan(flags.one_board(board, load_project())), flags.build_options(engine)
+    plan, options = make_plan(flags.one_board(board, load_project(), values)), flags.build_options(engine)
     if call.dry:
         return call.would(f"open a shell in {plan.toolchain.name}")
     if call.json:
