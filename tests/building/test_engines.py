@@ -18,6 +18,8 @@ from nnship.engines.host_engine import without_network
 from nnship.engines.packages import downloaded
 from nnship.errors import BuildError
 from nnship.plan.plan import make_plan
+from nnship.plan.toolchains import load_toolchains
+from nnship.progress import SILENT
 
 GB = 2**30
 CLIENT = """
@@ -35,6 +37,18 @@ def test_output_exit_code_and_ownership(each_engine, tmp_path):
     finished = each_engine.run(Command(["sh", "-c", 'printf %s "$0"; : >made; exit 7', word], tmp_path))
     assert (finished.code, finished.lines) == (7, [word])
     assert [(path.name, path.stat().st_uid) for path in tmp_path.iterdir()] == [("made", os.getuid())]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["debian11-arm64", "debian13-arm64"])
+def test_other_debians_compile_through_ccache_on_the_host(name, tmp_path):
+    engine = choose_engine(load_toolchains()[name], "host")
+    engine.prepare(SILENT)
+    (tmp_path / "main.cpp").write_text("#include <string>\nint main() {}")
+    assert (
+        engine.run(Command(["timeout", "120", "ccache", "aarch64-linux-gnu-g++", "-c", "main.cpp"], tmp_path)).code == 0
+    )
+    assert (tmp_path / "main.o").read_bytes().startswith(b"\x7fELF")
 
 
 def test_commands_have_no_network(each_engine, tmp_path):

@@ -19,7 +19,7 @@ from nnship.files import cached_folder, digest, files_below
 from nnship.plan.toolchains import Toolchain
 from nnship.progress import Progress
 
-_LAYOUT = 1  # raise it when the unpacked folder changes shape
+_LAYOUT = 2  # raise it when the unpacked folder changes shape
 _SHELL_TOOLS = ("coreutils", "dash", "grep", "sed")
 _PROGRAM_FOLDERS = ("bin", "usr/bin", "usr/lib/gcc", "usr/lib/gcc-cross", "usr/libexec")
 
@@ -80,7 +80,11 @@ class HostEngine:
         for program in (path for name in _PROGRAM_FOLDERS for path in files_below(folder / name)):
             if program.is_symlink() or ".so" in program.name or not _is_program(program):
                 continue
-            real = program.rename(program.with_name(f"{program.name}.real")).relative_to(folder)
+            aside = program.with_name(f"{program.name}.real")
+            if program.name == "ccache":  # under another name, Debian 11's takes itself for a compiler, and loops
+                aside.mkdir()
+                aside /= program.name
+            real = program.rename(aside).relative_to(folder)
             argv = [str(self.root / loader), "--library-path", search, str(self.root / real)]
             if (
                 program.name.startswith(tuple(self.toolchain.tool(driver) for driver in ("gcc-", "g++-")))
