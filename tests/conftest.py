@@ -15,7 +15,7 @@ from nnship.workflows.build import ensure_bundle
 settings.register_profile("seeded", derandomize=True, database=None, max_examples=60, deadline=None)
 settings.load_profile("seeded")
 
-_REAL_FIXTURES = {"bundle", "engine", "emulator"}
+_REAL_FIXTURES = {"bundle", "engine", "emulator", "rig", "tools"}
 
 
 def pytest_collection_modifyitems(items):

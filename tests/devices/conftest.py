@@ -6,12 +6,6 @@ from support import cli
 from support.rig import PATIENT, Rig, Variant
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "rig" in item.fixturenames:
-            item.add_marker(pytest.mark.real)
-
-
 @pytest.fixture(autouse=True)
 def own_settings(tmp_path, monkeypatch):
     """Nothing of the person who runs the tests is read or written."""

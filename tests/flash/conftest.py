@@ -12,12 +12,6 @@ from nnship.commands.program import namespace
 from nnship.devices.ssh.key_pairs import new_key_pair
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "tools" in item.fixturenames:
-            item.add_marker(pytest.mark.real)
-
-
 @pytest.fixture(autouse=True)
 def own_key(tmp_path, monkeypatch):
     """Nothing of the person who runs the tests is read or written. Returns the public key of the one we pose as."""

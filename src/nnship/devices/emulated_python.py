@@ -5,13 +5,13 @@ from pathlib import Path
 from nnship import paths
 from nnship.boards.profile import Profile
 from nnship.devices.emulator import Emulator
+from nnship.engines import conda
 from nnship.errors import InputError
 from nnship.files import cached_folder, digest
 from nnship.plan.sysroots import MULTIARCH
 from nnship.progress import Progress
 
 _SUITES = {"3.9": "bullseye", "3.11": "bookworm", "3.13": "trixie"}
-_CONDA_ABIS = ("arm64", "amd64")
 
 
 def can_emulate_python(board: Profile) -> bool:
@@ -47,7 +47,7 @@ def _without_the_hosts_caches(root: Path) -> Path:
 
 
 def python_command(board: Profile, purpose: str, progress: Progress) -> tuple[str, ...]:
-    if not can_emulate_python(board) and board.abi not in _CONDA_ABIS:
+    if not can_emulate_python(board) and board.abi not in conda.PLATFORMS:
         raise InputError(
             f"{purpose} needs Python {board.python}, which the emulator lacks for {board.abi}",
             "run it on the board, with --device",
@@ -78,6 +78,4 @@ def _install_debians(board: Profile, folder: Path) -> None:
 
 
 def _install_conda_forges(board: Profile, folder: Path) -> None:
-    from nnship.engines import conda
-
     conda.install([f"python {board.python}.* *cpython"], folder, python_folder(board), board)
