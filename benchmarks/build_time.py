@@ -1,112 +1,82 @@
-"""A cold build's CPU time against Arm's own recipe.
+"""A cold build of rpi4 against Arm's own recipe, both in full, in one run. It needs an idle machine for about an hour.
 
-    .venv/bin/python benchmarks/build_time.py [SAMPLE]
+    .venv/bin/python benchmarks/build_time.py [--ours]
 
-Arm's recipe takes hours, so its cost is estimated: the mean of SAMPLE random compiles of each project,
-times their count. Both sides use the same engine and compiler, in one run, with an empty cache.
+Both have the same engine, compiler, sources, backends and job count, and neither is charged for downloads. Ours is the
+whole of `build` with nothing compiled in the cache, so it also pays for Conan, the runner, packing, the audit and the
+emulated run. The NNAPI runtime is left out, as Arm's recipe has none. --ours skips Arm's recipe.
 """
 
 import json
 import os
-import random
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import requests
+import arms_recipe
+from arms_recipe import Cost
 
-from nnship import archives, paths
+from nnship import paths
 from nnship.boards.catalog import load_profile
-from nnship.build.compile.units import Unit, parse_commands
-from nnship.build.sources import source_folder
+from nnship.build.sources import fetch
+from nnship.devices.emulator import Emulator
+from nnship.engines.capacity import jobs_for
 from nnship.engines.choose import choose_engine
-from nnship.engines.engine import Command, Engine, Finished
-from nnship.engines.packages import find_mirror
-from nnship.files import sha256_file
 from nnship.plan.plan import make_plan
-from nnship.plan.sources import Source
+from nnship.progress import SILENT
 
-TARGET = 0.25
-# The settings of build-tool/scripts/build-armnn.sh in the Arm NN source, with unit tests off.
-SCONS = "arch=arm64-v8a neon=1 opencl=0 Werror=0 embed_kernels=1 examples=0 validation_tests=0 benchmark_tests=0"
-SCONS += " benchmark_examples=0 extra_cxx_flags=-fPIC"
-CMAKE = "CMAKE_BUILD_TYPE=Release BUILD_TF_LITE_PARSER=1 ARMCOMPUTENEON=1 ARMNNREF=1 BUILD_UNIT_TESTS=0 USE_CCACHE=0"
+TARGET = 7
 
 
-def build(folder: Path) -> tuple[dict, float]:
-    start = time.monotonic()
-    argv = [sys.executable, "-P", "-m", "nnship", "build", "--board", "rpi4", "--json"]
-    printed = subprocess.run(argv, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
-    return json.loads(printed)["bundles"][0], time.monotonic() - start
+def ours(work: Path, jobs: int) -> Cost:
+    (work / "cache").mkdir()
+    for name in ("emulator", "sources"):
+        (work / "cache" / name).symlink_to(paths.cache(name))
+    (work / "plain.yaml").write_text("schema: 1\nextends: rpi4\ncomponents: []\n")
+    argv = [sys.executable, "-P", "-m", "nnship", "build", "--board", "plain.yaml", "--engine", "docker", "--json"]
+    environment = os.environ | {"NNSHIP_CACHE": str(work / "cache"), "NNSHIP_JOBS": str(jobs), "NNSHIP_REMOTE": ""}
+    start, before = time.monotonic(), os.times()
+    printed = subprocess.run(argv, cwd=work, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    seconds, after = time.monotonic() - start, os.times()
+
+    packages = json.loads(printed)["bundles"][0]["compiled"]
+    on_the_host = after.children_user + after.children_system - before.children_user - before.children_system
+    for package in packages:
+        print(f"  {package['package']}: {package['compiler_runs']} compiles, {package['cpu_seconds']:.0f} CPU s")
+    print(f"  outside the containers: {on_the_host:.0f} CPU s")
+    in_containers = sum(package["cpu_seconds"] for package in packages)
+    return Cost("nnship", sum(package["compiler_runs"] for package in packages), in_containers + on_the_host, seconds)
 
 
-def run(engine: Engine, folder: Path, *argv: str) -> Finished:
-    finished = engine.run(Command(argv, folder, writable=[paths.cache()]))
-    if finished.code:
-        sys.exit(finished.output[-3000:])
-    return finished
+def shown(cost: Cost) -> Cost:
+    print(f"{cost.name}: {cost.compiles} compiles, {cost.cpu_seconds:.0f} CPU s, {cost.seconds:.0f} s", flush=True)
+    return cost
 
 
-def whole_source(source: Source, suite: str, folder: Path) -> Path:
-    """Arm's recipe builds parts that nnship does not unpack."""
-    archive = folder / "archive"
-    archive.write_bytes(requests.get(f"{find_mirror(suite)}/{source.debian}", timeout=300).content)
-    if sha256_file(archive) != source.sha256:
-        sys.exit(f"{source.debian} does not have its pinned hash")
-    archives.extract_file(archive, folder / source.name, lambda name: name.partition("/")[2])
-    return folder / source.name
+def main() -> None:
+    plan = make_plan(load_profile("rpi4"))
+    engine = choose_engine(plan.toolchain, "docker")
+    engine.prepare(SILENT)
+    Emulator(plan.board)
+    for source in plan.sources:
+        fetch(source, plan.toolchain.suite, SILENT)
+    jobs = jobs_for(engine.capacity())
+    print(f"{jobs} jobs")
 
-
-def arms_recipe(engine: Engine, sources: dict[str, Source], work: Path) -> dict[Path, list[Unit]]:
-    library, armnn = (
-        whole_source(sources[name], engine.toolchain.suite, work) for name in ("compute-library", "armnn")
-    )
-    scons = ("python3", engine.path("/usr/bin/scons"), "-Q", *SCONS.split())
-    run(engine, library, *scons, "build/src/core/arm_compute_version.embed")
-    tensorflow = source_folder(sources["tensorflow"])
-    definitions = [
-        *CMAKE.split(),
-        *("CMAKE_SYSTEM_NAME=Linux", "CMAKE_SYSTEM_PROCESSOR=aarch64", f"ARMCOMPUTE_ROOT={library}"),
-        *(f"CMAKE_C_COMPILER={engine.toolchain.tool('gcc')}", f"CMAKE_CXX_COMPILER={engine.toolchain.tool('g++')}"),
-        *("ARMCOMPUTE_LIBRARIES=arm_compute", "FLATBUFFERS_LIBRARY=flatbuffers", f"TENSORFLOW_ROOT={tensorflow}"),
-        f"FLATBUFFERS_INCLUDE_PATH={source_folder(sources['flatbuffers'])}/include",
-        f"TF_LITE_GENERATED_PATH={tensorflow}/tensorflow/lite/schema",
-    ]
-    run(engine, armnn, "cmake", "-G", "Ninja", "-B", "build", *(f"-D{each}" for each in definitions))
-    planned = {
-        library: run(engine, library, *scons, "--dry-run").lines,
-        armnn / "build": run(engine, armnn / "build", "ninja", "-t", "commands").lines,
-    }
-    return {folder: parse_commands(line for line in lines if " -c " in line)[0] for folder, lines in planned.items()}
-
-
-def main(sample: int) -> None:
     paths.cache("tmp").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=paths.cache("tmp")) as temporary:
-        os.environ["NNSHIP_CACHE"] = temporary
-        work, plan = Path(temporary), make_plan(load_profile("rpi4"))
-        cold, wall = build(work)
-        ours = sum(package["cpu_seconds"] for package in cold["compiled"])
-        print(f"cold build on {cold['engine']}: {ours:.0f} CPU s, {wall:.0f} s in all", *cold["compiled"], sep="\n  ")
-
-        engine, theirs, variance = choose_engine(plan.toolchain), 0.0, 0.0
-        for folder, units in arms_recipe(engine, {source.name: source for source in plan.sources}, work).items():
-            picked = random.Random(0).sample(sorted(units, key=lambda unit: unit.object), sample)
-            costs = [
-                run(engine, folder, *unit.command, "-c", unit.source, "-o", "sample.o").cpu_seconds for unit in picked
-            ]
-            theirs += statistics.mean(costs) * len(units)
-            variance += statistics.variance(costs) / sample * len(units) ** 2
-            print(
-                f"Arm's recipe, {folder.relative_to(work)}: {len(units)} compiles of {statistics.mean(costs):.2f} CPU s"
-            )
-    print(f"Arm's recipe: {theirs:.0f} CPU s, standard error {variance**0.5:.0f}")
-    print(f"ratio {ours / theirs:.3f}; the target is at most {TARGET}")
-    sys.exit(ours / theirs > TARGET)
+        mine = shown(ours(Path(temporary), jobs))
+        if "--ours" in sys.argv:
+            return
+        parts = [shown(part) for part in arms_recipe.build(plan, engine, Path(temporary), jobs)]
+    cpu_seconds, seconds = sum(part.cpu_seconds for part in parts), sum(part.seconds for part in parts)
+    shown(Cost("Arm's recipe", sum(part.compiles for part in parts), cpu_seconds, seconds))
+    ratios = cpu_seconds / mine.cpu_seconds, seconds / mine.seconds
+    print(f"{ratios[0]:.1f} times less CPU time and {ratios[1]:.1f} times less wall time; the target is {TARGET}")
+    sys.exit(min(ratios) < TARGET)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 30)
+    main()
