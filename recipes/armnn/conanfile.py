@@ -12,6 +12,19 @@ from nnship.build.recipe import Recipe
 
 # Logging.cpp specialises templates that any file before it has already instantiated.
 APART = (("src/armnn/Logging.cpp",),)
+_BACKENDS = ("neon/Neon", "cl/Cl", "reference/Ref")
+_PARTS_THAT_PLAN = ("Backend", "LayerSupport", "WorkloadFactory")
+# What reads, checks and optimises a network before it runs. Workloads, tensors and the runtime are not among it.
+_ONLY_WHILE_LOADING = (
+    *("src/armnnTfLiteParser/*", "src/armnn/layers/*", "src/armnn/Network*.cpp", "src/armnn/Graph.cpp"),
+    *("src/armnn/SubgraphView*.cpp", "src/armnn/Optimizer.cpp", "src/armnn/SerializeLayerParameters.cpp"),
+    *("src/armnn/BackendHelper.cpp", "src/armnn/ILayerSupport.cpp"),
+    *("backendsCommon/WorkloadData.cpp", "backendsCommon/WorkloadFactory.cpp", "backendsCommon/DynamicBackend*.cpp"),
+    *("backendsCommon/LayerSupportBase.cpp", "backendsCommon/OptimizationViews.cpp"),
+    *(f"src/backends/{backend}{part}.cpp" for backend in _BACKENDS for part in _PARTS_THAT_PLAN),
+)
+# The protocol for Arm's external profiler, which is not the profiler that times layers.
+_EXTERNAL_PROFILING = ("profiling/client/*", "profiling/common/*")
 _SWITCHED_OFF = (
     *("BUILD_UNIT_TESTS", "BUILD_TESTS", "ARMNN_SAMPLE_APPS_ENABLED", "USE_CCACHE"),
     *("BUILD_GATORD_MOCK", "BUILD_TIMELINE_DECODER", "BUILD_BASE_PIPE_SERVER"),
@@ -38,7 +51,9 @@ class ArmNN(Recipe):
             driver.note(f"Arm NN's CMake files do not use the option {name}")
         planned = driver.run(["ninja", "-t", "commands", "armnn", "armnnTfLiteParser"], folder, log_output=False)
         units, links = parse_commands(planned)
-        objects = driver.compile(units, folder, APART)
+        # --no-batch stays as upstream has it, to compare with.
+        light = (*_ONLY_WHILE_LOADING, *_EXTERNAL_PROFILING) if driver.batch else ()
+        objects = driver.compile(units, folder, APART, light)
         links = [[*link, "-Wl,-rpath,$ORIGIN"] if "-shared" in link else link for link in links]
         driver.link(links, folder, objects)
         self.install(folder, "lib", ("libarmnn*.so*",))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from nnship.build.compile.driver import Driver
+from nnship.build.compile.driver import EVERYTHING, Driver
 from nnship.build.compile.units import Unit
 from nnship.build.native import OWN_CXX
 from nnship.build.recipe import Recipe
@@ -53,8 +53,7 @@ class Delegate(Recipe):
         own = (compiler, *OWN_CXX, *included)
         units += [Unit(f"own/{name}.cpp", f"{name}.o", own, name) for name in ("check", "watcher")]
         # It only translates a graph; the time goes in Arm NN.
-        driver.compiler_flags = (*driver.compiler_flags, "-O1")
-        objects = driver.compile(units, root)
+        objects = driver.compile(units, root, light=EVERYTHING)
 
         source = self.pinned_source("armnn-delegate") / "delegate"
         major = re.findall(r"DELEGATE_MAJOR_VERSION (\d+)", (source / "classic/include/Version.hpp").read_text())[0]

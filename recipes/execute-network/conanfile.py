@@ -1,6 +1,6 @@
 """Arm's ExecuteNetwork, with the parsers that the bundle has. Its TF Lite executors would need all of TF Lite."""
 
-from nnship.build.compile.driver import Driver
+from nnship.build.compile.driver import EVERYTHING, Driver
 from nnship.build.compile.units import Unit
 from nnship.build.recipe import Recipe
 
@@ -35,8 +35,7 @@ class ExecuteNetwork(Recipe):
         sources = [*(root / _SOURCE).glob("tests/*/*.cpp"), root / _SOURCE / "src/armnnUtils/Filesystem.cpp"]
         units = [Unit(str(path), f"{path.stem}.o", tuple(command)) for path in sources if path.stem != "TfliteExecutor"]
         # The time goes in Arm NN, so this code is not worth a long compile.
-        driver.compiler_flags = (*driver.compiler_flags, "-O1")
-        objects = driver.compile(units, root)
+        objects = driver.compile(units, root, light=EVERYTHING)
         options = ("-larmnn", "-pthread", "-ldl", "-Wl,-rpath,$ORIGIN/../lib")
         driver.link([[compiler, *objects, "-o", "ExecuteNetwork", *libraries, *options]], root, objects)
         self.install(root / "ExecuteNetwork", "bin/ExecuteNetwork")

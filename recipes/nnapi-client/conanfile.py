@@ -1,6 +1,6 @@
 """nnship-nnapi-runner: the runner again, with TF Lite's interpreter and NNAPI delegate in the parser's place."""
 
-from nnship.build.compile.driver import Driver
+from nnship.build.compile.driver import EVERYTHING, Driver
 from nnship.build.compile.units import Unit
 from nnship.build.native import OWN_CXX, units_below
 from nnship.build.recipe import Recipe
@@ -35,9 +35,8 @@ class NnapiClient(Recipe):
         command = (compiler, "-std=c++17", "-DNDEBUG", "-w", *shared)
         units += [Unit(f"inputs/tensorflow-lite/{path}", f"tflite/{path}.o", command) for path in upstream]
         # The time goes in Arm NN, so this code is not worth a long compile.
-        driver.compiler_flags = (*driver.compiler_flags, "-O1")
         # placements.cpp has our NNAPI header, which cannot meet TF Lite's own.
-        objects = driver.compile(units, root, [("delegate_view.cpp",), ("placements.cpp",)])
+        objects = driver.compile(units, root, [("delegate_view.cpp",), ("placements.cpp",)], light=EVERYTHING)
         libraries = ("-Linputs/nnapi/lib", "-lneuralnetworks", "-Linputs/armnn/lib", "-larmnn", "-ldl", "-lrt")
         options = ("inputs/flatbuffers/lib/libflatbuffers.a", "-pthread", "-Wl,--gc-sections,-rpath,$ORIGIN/../lib")
         driver.link([[compiler, *objects, "-o", "nnship-nnapi-runner", *libraries, *options]], root, objects)

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from nnship.boards.profile import ANDROID
-from nnship.build.compile.driver import Driver
+from nnship.build.compile.driver import EVERYTHING, Driver
 from nnship.build.compile.units import Unit
 from nnship.build.native import OWN_CXX, units_below
 from nnship.build.recipe import Recipe
@@ -56,8 +56,7 @@ class Onnx(Recipe):
         included = ("-Iclient", "-isystem", "inputs/armnn/include", "-isystem", "inputs/armnn-onnx/include")
         units += units_below(root, "client", (compiler, *OWN_CXX, *included))
         # Reading a model is mostly copying its weights, so this code is not worth a long compile.
-        driver.compiler_flags = (*driver.compiler_flags, "-O1")
-        objects = driver.compile(units, root, _APART)
+        objects = driver.compile(units, root, _APART, light=EVERYTHING)
 
         headers = self.pinned_source("armnn-onnx") / "include/armnnOnnxParser"
         major = re.findall(r"ONNX_PARSER_MAJOR_VERSION (\d+)", (headers / "Version.hpp").read_text())[0]

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from nnship.build import tools
-from nnship.build.compile.driver import Driver
+from nnship.build.compile.driver import EVERYTHING, Driver
 from nnship.build.compile.units import Unit
 from nnship.build.recipe import Recipe
 from nnship.build.wheel_file import write_wheel
@@ -52,8 +52,10 @@ class PyArmNN(Recipe):
         includes += [f"-I{python}/python3.11", "-idirafter", python, "-include", "stable_abi.hpp"]
         command = (compiler, "-std=c++17", "-DNDEBUG", "-w", *includes)
         # The wrappers are huge and only pass calls on, and each has its own copy of SWIG's runtime.
-        driver.compiler_flags, driver.batch = (*driver.compiler_flags, "-O1"), False
-        objects = driver.compile([Unit(f"generated/{name}.cpp", f"{name}.o", command) for name in interfaces], root)
+        driver.batch = False
+        objects = driver.compile(
+            [Unit(f"generated/{name}.cpp", f"{name}.o", command) for name in interfaces], root, light=EVERYTHING
+        )
 
         # Python's own symbols come from the interpreter.
         driver.linker_flags = [flag for flag in driver.linker_flags if flag != "-Wl,--no-undefined"]

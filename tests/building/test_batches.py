@@ -39,6 +39,7 @@ def test_files_with_the_same_private_name_still_share_a_batch(tmp_path):
         ("#pragma once\nint helper(long);", '#include "h.h"\nstatic int helper(int) { return 1; }'),
         ("struct Unguarded {};", '#include "h.h"'),
         ("#pragma once\n#ifdef MODE\n#endif", '#define MODE\n#include "h.h"'),
+        ("", "#define _FILE_OFFSET_BITS 64\n#include <cstdio>"),
         ("", '#pragma GCC target("+crc")'),
     ],
 )

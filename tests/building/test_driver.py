@@ -1,9 +1,12 @@
 """The compile driver, with the real cross compiler."""
 
+import re
+
 import pytest
 from support.waiting import small_disk
 
 from nnship.build.compile.driver import Driver
+from nnship.build.compile.prelude import FEWEST_USERS
 from nnship.build.compile.units import Unit
 from nnship.errors import BuildError
 
@@ -21,14 +24,14 @@ OVERLOADS = {
 def build(emulator, each_engine, empty_cache, tmp_path):
     """Compiles, links and runs sources. Returns the exit code, the driver's tally and its notes."""
 
-    def compile_and_run(files, folder="first try", flags=(), **options):
+    def compile_and_run(files, folder="first try", flags=(), apart=(), light=(), **options):
         root, notes = tmp_path / folder, []
         root.mkdir(exist_ok=True)
         for name, text in files.items():
             (root / name).write_text(text)
         driver = Driver(each_engine, root, readable=[tmp_path], note=notes.append, **options)
         units = [Unit(str(root / name), f"{name}.o", (COMPILER, "-O1", *flags)) for name in files]
-        objects = driver.compile(units, root)
+        objects = driver.compile(units, root, apart, light)
         driver.link([[COMPILER, *(unit.object for unit in units), "-o", "program"]], root, objects)
         return emulator.run([str(root / "program")], 60).code, driver.tally, notes
 
@@ -61,6 +64,49 @@ def test_the_first_real_error_is_shown_and_compiled_work_is_kept(build):
     build(OVERLOADS, "second try")
     _, tally, _ = build(OVERLOADS, "third try")
     assert tally.compiled == 0
+
+
+def separately(**sources):
+    """Enough files to be worth a precompiled header, each in a compile of its own."""
+    fillers = {f"filler{number}": f"int filler{number};" for number in range(FEWEST_USERS)}
+    files = {f"{name}.cpp": text for name, text in (fillers | sources).items()}
+    return {"files": files, "apart": [[name] for name in files]}
+
+
+def test_the_precompiled_header_is_read_and_costs_neither_the_cache_nor_the_same_bytes(build, tmp_path, monkeypatch):
+    given, log = separately(main='#include <string>\nint main() { return std::stoi("12"); }'), []
+    code, tally, _ = build(**given, flags=["-g", "-H"], log=log.append, jobs=2)
+    assert (code, tally.compiled, tally.files_done, tally.fallbacks) == (12, 5, 5, 0)
+    assert len([line for line in log if re.fullmatch(r"! .*\.gch", line)]) == 5
+    assert not list(tmp_path.rglob("*.gch"))
+    assert all("bits/basic_string.h" in path.read_text() for path in (tmp_path / "first try").glob("*.d"))
+    assert build(**given, folder="cached", flags=["-g", "-H"])[1].compiled == 0
+    monkeypatch.setenv("NNSHIP_CACHE", str(tmp_path / "another cache"))
+    assert build(**given, folder="afresh", flags=["-g", "-H"])[1].compiled == 5
+    assert (tmp_path / "afresh/program").read_bytes() == (tmp_path / "first try/program").read_bytes()
+
+
+def test_a_file_that_the_standard_headers_would_change_or_break_goes_without_them(build):
+    steering = "#define _GLIBCXX_USE_CXX11_ABI 0\n#include <string>\nint a() { return sizeof(std::string) / 8; }"
+    code, tally, _ = build(**separately(a=steering, b="int y1 = 2; int b() { return y1; }", main=MAIN), jobs=2)
+    assert (code, tally.fallbacks, tally.files_done, tally.weight_done) == (12, 1, 7, tally.weight)
+
+
+@pytest.mark.parametrize(
+    ("flags", "levels"),
+    [(["-O3"], ["-O1", "-O3"]), (["-O0"], ["-O0", "-O0"]), (["-O3", "-O3"], ["-O3", "-O3"])],
+    ids=["release", "debug", "the profile's own level"],
+)
+def test_light_files_are_optimised_less_unless_another_level_was_asked_for(build, tmp_path, flags, levels):
+    build(OVERLOADS, compiler_flags=[*flags, "-g"], light=["a.cpp"], batch=False)
+    objects = [(tmp_path / "first try" / name).read_bytes() for name in ("a.cpp.o", "b.cpp.o")]
+    assert [re.findall(rb" (-O\d)(?=[ \0])", data)[-1].decode() for data in objects] == levels
+
+
+def test_an_inline_function_is_linked_from_a_fully_optimised_file(build):
+    source = "[[gnu::noipa]] inline int shared() {{ return {}; }} int {}() {{ return shared(); }}"
+    files = {"a.cpp": source.format(1, "a"), "b.cpp": source.format(3, "b"), "main.cpp": MAIN}
+    assert build(files, compiler_flags=["-O3"], light=["a.cpp"], batch=False)[0] == 33
 
 
 def killer(each_engine, tmp_path, condition):

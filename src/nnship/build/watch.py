@@ -9,7 +9,7 @@ from nnship.errors import BuildError
 from nnship.progress import Progress
 
 # Each package's share of a cold build's CPU time, in percent. Only the estimate of time left uses it.
-_SHARES = {"compute-library": 46.0, "armnn": 45.0, "nnapi": 7.0, "nnapi-client": 7.0}
+_SHARES = {"compute-library": 51.0, "armnn": 39.0, "nnapi": 6.0, "nnapi-client": 6.0, "runner": 3.0}
 _OTHER_SHARE = 1.0
 
 

@@ -80,7 +80,7 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
 
 
 def _compiler_flags(board: Profile, isa: Isa, debug_symbols: bool) -> tuple[Choice, ...]:
-    level = Choice("-O3", "what both upstream projects use")
+    level = Choice("-O3", "what both upstream projects use; code that only loads a network gets -O1")
     if board.build_type == "debug":
         level = Choice("-O0", "a debug build")
     elif board.abi == "amd64":

@@ -25,6 +25,7 @@ class Batch:
     members: tuple[Unit, ...]
     weight: int
     text: str = ""  # the joined source; empty for a file compiled alone
+    stands_alone: bool = False  # nothing may come before its text
 
     @property
     def object(self) -> str:
@@ -37,8 +38,18 @@ class Batch:
         return f"{BATCH_FOLDER}/{hashlib.sha256(self.text.encode()).hexdigest()[:16]}.cpp"
 
 
-def singles(units: Iterable[Unit], folder: Path) -> list[Batch]:
-    return [Batch((unit,), _HEADER_WEIGHT + (folder / unit.source).stat().st_size // 4) for unit in units]
+def singles(units: Iterable[Unit], folder: Path, stand_alone: bool = True) -> list[Batch]:
+    weights = {unit: _HEADER_WEIGHT + (folder / unit.source).stat().st_size // 4 for unit in units}
+    return [Batch((unit,), weight, stands_alone=stand_alone) for unit, weight in weights.items()]
+
+
+def matches(unit: Unit, patterns: Iterable[str]) -> bool:
+    """A pattern is for the end of the source's path."""
+    return any(fnmatch(unit.source, f"*{pattern}") for pattern in patterns)
+
+
+def include_line(path: str) -> str:
+    return f'#include "{os.path.join(os.pardir, path)}"'
 
 
 def group(units: Iterable[Unit], folder: Path, apart: Sequence[Sequence[str]] = ()) -> list[Batch]:
@@ -51,7 +62,7 @@ def group(units: Iterable[Unit], folder: Path, apart: Sequence[Sequence[str]] = 
         if names.must_stand_alone or unit.source.endswith(".c"):
             loners.append(unit)
             continue
-        family = [any(fnmatch(unit.source, f"*{pattern}") for pattern in patterns) for patterns in apart]
+        family = [matches(unit, patterns) for patterns in apart]
         candidates = groups.setdefault((unit.target, unit.command, *family), [])
         # Neighbours share the most headers, so only the latest batches are open.
         home = next((members for members in candidates[-3:] if _fits(names, members.values())), None)
@@ -60,8 +71,9 @@ def group(units: Iterable[Unit], folder: Path, apart: Sequence[Sequence[str]] = 
         else:
             home[unit] = names
     filled = [members for candidates in groups.values() for members in candidates]
-    loners += [next(iter(members)) for members in filled if len(members) == 1]
-    return [_joined(members) for members in filled if len(members) > 1] + singles(loners, folder)
+    left_over = [next(iter(members)) for members in filled if len(members) == 1]
+    joined = [_joined(members) for members in filled if len(members) > 1]
+    return joined + singles(loners, folder) + singles(left_over, folder, stand_alone=False)
 
 
 def _fits(names: Names, others: Collection[Names]) -> bool:
@@ -90,7 +102,7 @@ def _joined(members: dict[Unit, Names]) -> Batch:
         scoped = [*renamed, *names.macros]
         lines += [f'#pragma push_macro("{name}")' for name in scoped]
         lines += [f"#define {name} {name}_{suffix}" for name in renamed]
-        lines.append(f'#include "{os.path.join(os.pardir, unit.source)}"')
+        lines.append(include_line(unit.source))
         lines += [f'#pragma pop_macro("{name}")' for name in scoped]
     weight = _HEADER_WEIGHT + sum(names.size for names in members.values())
     return Batch(tuple(members), weight, "\n".join(lines) + "\n")

@@ -8,13 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nnship import paths
+from nnship.boards.profile import ANDROID
 from nnship.build.compile import diagnose
-from nnship.build.compile.batches import BATCH_FOLDER, Batch, group, singles
+from nnship.build.compile.batches import Batch, group, matches, singles
+from nnship.build.compile.ninja_file import write_ninja_file
+from nnship.build.compile.prelude import Prelude, with_preludes
 from nnship.build.compile.units import Unit
 from nnship.engines.engine import Command, Engine, Finished, OnLine
 from nnship.errors import BuildError, disk_full
 
+EVERYTHING = ("*",)
 _STATUS = "nnship-done "
+_LIGHTLY = "-O1"  # takes under half the time of -O3
 _CCACHE = {
     "CCACHE_DEPEND": "1",  # a miss then costs no extra preprocessor run
     "CCACHE_NOHASHDIR": "1",
@@ -50,6 +55,7 @@ class Driver:
     note: OnLine = lambda text: None
     counted: Callable[[Tally], None] = lambda tally: None
     tally: Tally = field(default_factory=Tally)
+    _light_objects: set[str] = field(default_factory=set, init=False)
 
     def run(self, argv: Sequence[str], folder: Path | None = None, log_output: bool = True) -> list[str]:
         finished = self._run(argv, folder or self.root, self.log if log_output else None)
@@ -58,15 +64,23 @@ class Driver:
             raise _failure(finished.lines)
         return finished.lines
 
-    def compile(self, units: Sequence[Unit], folder: Path, apart: Sequence[Sequence[str]] = ()) -> list[str]:
-        """Returns the objects that exist afterwards: a batch leaves one, under its first member's name."""
-        units = [self._prepared(unit, folder) for unit in units]
+    def compile(
+        self, units: Sequence[Unit], folder: Path, apart: Sequence[Sequence[str]] = (), light: Sequence[str] = ()
+    ) -> list[str]:
+        """Returns the objects that exist afterwards: a batch leaves one, under its first member's name.
+
+        `light` has patterns for the files in which no inference spends its time. They are optimised less.
+        """
+        lighter = {unit.object for unit in units if matches(unit, light) and self._level_is_ours()}
+        self._light_objects |= lighter
+        units = [self._prepared(unit, folder, unit.object in lighter) for unit in units]
         pending = group(units, folder, apart) if self.batch else singles(units, folder)
+        pending, preludes = (pending, {}) if self.engine.toolchain.abi == ANDROID else with_preludes(pending)
         self.tally.files += len(units)
         self.tally.weight += sum(batch.weight for batch in pending)
         objects: set[str] = set()
         while pending:
-            done, failed = self._attempt(pending, folder)
+            done, failed = self._attempt(pending, preludes, folder)
             objects |= done
             pending = [
                 retry
@@ -86,24 +100,33 @@ class Driver:
         lines = []
         for command in commands:
             words = [word for word in command if not word.endswith(".o") or word in existing]
+            # Of an inline function's copies the linker keeps the first, which must be a fully optimised one.
+            ordered = iter(sorted((word for word in words if word in existing), key=self._light_objects.__contains__))
+            words = [next(ordered) if word in existing else word for word in words]
             extra = self.linker_flags if os.path.basename(words[0]) == compiler else ()
             lines.append(shlex.join([*words, *extra]))
         (folder / "link.sh").write_text("\n".join(lines) + "\n")
         self.run(["sh", "-e", "link.sh"], folder)
 
-    def _prepared(self, unit: Unit, folder: Path) -> Unit:
+    def _level_is_ours(self) -> bool:
+        """A debug build's level, or a second one from the profile, holds for every file."""
+        return [flag for flag in self.compiler_flags if flag.startswith("-O")] in (["-O2"], ["-O3"])
+
+    def _prepared(self, unit: Unit, folder: Path, light: bool) -> Unit:
         """Paths become relative, so that the cache answers in any build folder and no path reaches the bytes."""
 
         def relative(word: str) -> str:
             return word.replace(str(self.root), os.path.relpath(self.root, folder))
 
-        command = (*map(relative, unit.command), *self.compiler_flags, f"-fdebug-prefix-map={folder}=.")
-        return replace(unit, source=relative(unit.source), command=command)
+        flags = (*self.compiler_flags, *[_LIGHTLY] * light, f"-fdebug-prefix-map={folder}=.")
+        return replace(unit, source=relative(unit.source), command=(*map(relative, unit.command), *flags))
 
-    def _attempt(self, batches: list[Batch], folder: Path) -> tuple[set[str], dict[str, list[str]]]:
+    def _attempt(
+        self, batches: list[Batch], preludes: dict[str, Prelude], folder: Path
+    ) -> tuple[set[str], dict[str, list[str]]]:
         """One pass of Ninja. Returns the objects made, and the output of each compile that failed."""
         by_object = {batch.object: batch for batch in batches}
-        _write_ninja_file(batches, folder)
+        ninja = write_ninja_file(batches, preludes, folder)
         done: set[str] = set()
         outputs: dict[str, list[str]] = {}
         latest = ""
@@ -116,8 +139,9 @@ class Driver:
                 raise disk_full(paths.cache())
             if line.startswith(_STATUS):
                 latest = line.removeprefix(_STATUS)
-                done.add(latest)
-                self._count(by_object[latest], 1)
+                if latest in by_object:
+                    done.add(latest)
+                    self._count(by_object[latest], 1)
             elif line.startswith("FAILED: ") and latest in done:
                 done.remove(latest)
                 outputs[latest] = []
@@ -128,9 +152,7 @@ class Driver:
         self.counted(self.tally)
         # A failed batch is tried again as single files, but a failed single file is final.
         failures_allowed = "0" if any(batch.text for batch in batches) else "1"
-        finished = self._run(
-            ["ninja", "-f", "compile.ninja", "-j", str(self.jobs), "-k", failures_allowed], folder, read
-        )
+        finished = self._run([*ninja, "-j", str(self.jobs), "-k", failures_allowed], folder, read)
         statistics = self.root / "ccache.log"
         if statistics.exists():
             self.tally.compiled = len(re.findall(rb"\] Result: cache[ _]miss$", statistics.read_bytes(), re.M))
@@ -145,7 +167,8 @@ class Driver:
         if not batch.text:
             raise _failure(output, batch.source)
         why = "was killed, most likely for want of memory" if diagnose.was_killed(output) else "did not compile"
-        self.note(f"A batch of {len(batch.members)} files {why}, so they are compiled one at a time")
+        if len(batch.members) > 1:
+            self.note(f"A batch of {len(batch.members)} files {why}, so they are compiled one at a time")
         replacements = singles(batch.members, folder)
         self.tally.fallbacks += 1
         self.tally.weight += sum(single.weight for single in replacements) - batch.weight
@@ -173,20 +196,6 @@ class Driver:
         finished = self.engine.run(Command(argv, folder, (self.root, objects), self.readable, environment), on_line)
         self.tally.cpu_seconds += finished.cpu_seconds
         return finished
-
-
-def _write_ninja_file(batches: list[Batch], folder: Path) -> None:
-    (folder / BATCH_FOLDER).mkdir(exist_ok=True)
-    lines = ["rule compile", "  command = $line", "  description = $object"]
-    # Heaviest first, so that no core idles at the end.
-    for batch in sorted(batches, key=lambda batch: -batch.weight):
-        if batch.text:
-            (folder / batch.source).write_text(batch.text)
-        (folder / batch.object).unlink(missing_ok=True)
-        line = shlex.join(["ccache", *batch.members[0].command, "-MD", "-c", batch.source, "-o", batch.object])
-        name = re.sub(r"([$ :])", r"$\1", batch.object)
-        lines += [f"build {name}: compile", f"  line = {line.replace('$', '$$')}", f"  object = {name}"]
-    (folder / "compile.ninja").write_text("\n".join(lines) + "\n")
 
 
 def _failure(lines: Sequence[str], source: str = "") -> BuildError:

@@ -70,6 +70,8 @@ class Reader:
             for header in self._direct_headers(reader, include_folders):
                 if not self._text(header).guarded:
                     unguarded.setdefault(header, set()).add(reader)
+        # The system's headers are not read, but the macros that steer them start with an underscore.
+        steers_headers = any(name in in_headers or name.startswith("_") for name in text.set_for_headers)
         return Names(
             renamable=private - foreign,
             fixed=private & foreign,
@@ -78,7 +80,7 @@ class Reader:
             macros=text.macros,
             unguarded_headers=unguarded,
             guards={self._text(header).guard: header for header in sorted(headers) if self._text(header).guard},
-            must_stand_alone=text.changes_the_compiler or not in_headers.isdisjoint(text.set_for_headers),
+            must_stand_alone=text.changes_the_compiler or steers_headers,
             size=len(text.code),
         )
 
