@@ -1,7 +1,8 @@
 import pytest
 
-from nnship.build.compile.batches import MOST_FILES, group
+from nnship.build.compile.batches import MOST_FILES, Batch, group
 from nnship.build.compile.names import private_names, read_text
+from nnship.build.compile.prelude import FEWEST_USERS, with_preludes
 from nnship.build.compile.units import Unit, parse_commands
 
 
@@ -63,6 +64,30 @@ def test_batches_are_bounded_and_hold_each_file_once(tmp_path):
     batches = grouped(tmp_path, files)
     assert [len(batch) for batch in batches] == [MOST_FILES, 5]
     assert [name for batch in batches for name in batch] == list(files)
+
+
+def preluded(*commands):
+    return with_preludes(
+        [Batch((Unit(f"{n}.cpp", f"{n}.o", tuple(each.split())),), 1) for n, each in enumerate(commands)]
+    )
+
+
+def test_targets_share_a_prelude_unless_their_code_would_differ():
+    targets = [
+        f"g++ -O3 -DALL -DONLY{number} -Iown{number} -isystem other{number} -Wno-{number}" for number in range(4)
+    ]
+    batches, preludes = preluded(*targets, "g++ -O1 -DALL")
+    assert {each.command for each in preludes.values()} == {("g++", "-O3", "-DALL")}
+    assert [bool(batch.text) for batch in batches] == [True, True, True, True, False]
+
+
+def test_a_prelude_gives_the_same_sources_wherever_the_compiler_and_the_build_are():
+    def sources(place):
+        batches, _ = preluded(*[f"{place}/bin/g++ -O3 -fdebug-prefix-map={place}=."] * FEWEST_USERS)
+        return [(batch.source, batch.text) for batch in batches]
+
+    assert sources("/usr") == sources("/home/me/cache")
+    assert all(text for _, text in sources("/usr"))
 
 
 def test_commands_are_split_into_compiles_and_the_rest():

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import re
+import runpy
 import subprocess
 import sys
 import tarfile
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-from nnship import archives
+from nnship import archives, paths
 from nnship.boards.catalog import load_profile
 from nnship.build import sources
 from nnship.devices.emulator import Emulator
@@ -95,6 +97,19 @@ def test_the_schema_header_and_the_library_come_from_one_flatbuffers_pin(bundle,
     header = sources.fetch(pins["tensorflow"], "bookworm", SILENT) / "tensorflow/lite/schema/schema_generated.h"
     asserted = re.findall(r"FLATBUFFERS_VERSION_\w+ == (\d+)", header.read_text())
     assert ".".join(asserted) == pins["flatbuffers"].version
+
+
+def test_the_files_that_are_optimised_less_exist_and_run_no_workload(bundle, rpi4):
+    (pin,) = [source for source in make_plan(rpi4).sources if source.name == "armnn"]
+    files = list(sources.fetch(pin, "bookworm", SILENT).rglob("*.cpp"))
+    running = {
+        path for path in files if re.search(r"::(Execute|ExecuteAsync|EnqueueWorkload)\(", path.read_text("latin-1"))
+    }
+    assert {"LoadedNetwork.cpp", "NeonConvolution2dWorkload.cpp"} <= {path.name for path in running}
+    recipe = runpy.run_path(paths.DATA / "recipes/armnn/conanfile.py")
+    for pattern in (*recipe["_ONLY_WHILE_LOADING"], *recipe["_EXTERNAL_PROFILING"]):
+        matched = {path for path in files if fnmatch(path, f"*{pattern}") and "test" not in path.parts[-3:]}
+        assert matched and not matched & running, pattern
 
 
 def compile_runner(engine, root, script, **files):

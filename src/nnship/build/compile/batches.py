@@ -24,7 +24,7 @@ class Batch:
 
     members: tuple[Unit, ...]
     weight: int
-    text: str = ""  # the joined source; empty for a file compiled alone
+    text: str = ""  # the source that includes the members; empty for a file compiled as it is
     stands_alone: bool = False  # nothing may come before its text
 
     @property

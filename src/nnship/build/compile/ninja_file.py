@@ -18,7 +18,7 @@ def write_ninja_file(batches: Sequence[Batch], preludes: Mapping[str, Prelude], 
     (folder / BATCH_FOLDER).mkdir(exist_ok=True)
     lines = ["rule compile", "  command = $line", "  description = $object"]
     used = {batch.object: preludes[batch.object] for batch in batches if batch.text and batch.object in preludes}
-    for each in dict.fromkeys(used.values()):
+    for each in {each.header: each for each in used.values()}.values():
         (folder / each.header).write_text(prelude.TEXT)
         made = f"{each.header}.gch"
         line = shlex.join([*each.command, "-w", "-MD", "-x", "c++-header", each.header, "-o", made])

@@ -5,6 +5,7 @@ ccache thus never sees the .gch, whose bytes differ each time that it is made.
 """
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -35,11 +36,16 @@ def with_preludes(batches: Sequence[Batch]) -> tuple[list[Batch], dict[str, Prel
         # GCC refuses a header that was made with a macro which its user lacks.
         commands = [user.members[0].command for user in users]
         macros = [word for word in commands[0] if word.startswith("-D") and all(word in each for each in commands)]
-        lasting = [word for word in options if not word.startswith("-fdebug-prefix-map=")]
-        name = hashlib.sha256(repr([TEXT, lasting]).encode()).hexdigest()[:16]
-        prelude = Prelude(f"{BATCH_FOLDER}/{name}.h", (*options, *macros))
+        prelude = Prelude(_header(options), (*options, *macros))
         preludes |= {user.object: prelude for user in users}
     return [_after(preludes[each.object], each) if each.object in preludes else each for each in batches], preludes
+
+
+def _header(options: Sequence[str]) -> str:
+    """The name reaches the build id, so no path of this machine may count in it."""
+    compiler, *flags = (word for word in options if not word.startswith("-fdebug-prefix-map="))
+    key = repr([TEXT, [os.path.basename(compiler), *flags]])
+    return f"{BATCH_FOLDER}/{hashlib.sha256(key.encode()).hexdigest()[:16]}.h"
 
 
 def _after(prelude: Prelude, batch: Batch) -> Batch:
