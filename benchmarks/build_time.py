@@ -1,4 +1,4 @@
-"""A cold build of rpi4 against Arm's own recipe, both in full, in one run. It needs an idle machine for about an hour.
+"""A cold build of rpi4 against Arm's own recipe, both in full. It needs an idle machine for up to 75 minutes.
 
     .venv/bin/python benchmarks/build_time.py [--ours]
 
