@@ -3,7 +3,7 @@
     .venv/bin/python benchmarks/inference_time.py MODEL.tflite...
 
 All three run our runner on an emulated Cortex-A72 with Debian 13's C and C++ runtime. They run at once, each on one
-thread of the same core, so that other work on the machine slows them alike. The --no-batch build takes five times as long.
+thread of the same core, so that other work on the machine slows them alike. It makes the builds that are missing.
 """
 
 import os

@@ -8,7 +8,10 @@ from support.waiting import small_disk
 from nnship.build.compile.driver import Driver
 from nnship.build.compile.prelude import FEWEST_USERS
 from nnship.build.compile.units import Unit
+from nnship.engines.choose import choose_engine
 from nnship.errors import BuildError
+from nnship.plan.toolchains import choose_toolchain
+from nnship.progress import SILENT
 
 COMPILER = "aarch64-linux-gnu-g++"
 MAIN = "int a(); int b(); int main() { return 10 * a() + b(); }"
@@ -84,6 +87,37 @@ def test_the_precompiled_header_is_read_and_costs_neither_the_cache_nor_the_same
     monkeypatch.setenv("NNSHIP_CACHE", str(tmp_path / "another cache"))
     assert build(**given, folder="afresh", flags=["-g", "-H"])[1].compiled == 5
     assert (tmp_path / "afresh/program").read_bytes() == (tmp_path / "first try/program").read_bytes()
+
+
+ARM_TYPES = """#include <cmath>
+#include <arm_neon.h>
+static_assert(sizeof(float16_t() * float16_t()) == sizeof(float), "");
+float16_t logistic(float16_t x) { return 1.f / (1.f + std::exp(-x)); }
+float fused(float16_t a, float16_t b, float16_t c) { return a * b + c; }
+bfloat16_t first(bfloat16x8_t v, const bfloat16_t*) { return vgetq_lane_bf16(v, 0); }
+float16x8_t twice(float16x8_t v, poly8x8_t) { return vaddq_f16(v, v); }
+#ifdef __ARM_FEATURE_SVE
+#include <arm_sve.h>
+svfloat16_t scaled(svbool_t on, svfloat16x2_t v) { return svmul_x(on, svget2(v, 0), svget2(v, 1)); }
+#endif
+"""
+
+
+@pytest.mark.parametrize("isa", ["armv8.6-a+fp16", "armv8.6-a+fp16+sve"])
+@pytest.mark.parametrize("name", ["debian12-arm64", pytest.param("debian11-arm64", marks=pytest.mark.full)])
+def test_arms_own_types_compile_as_they_do_without_batches(name, isa, engine, rpi4, tmp_path):
+    engine = choose_engine(choose_toolchain(rpi4.adjusted(toolchain=name)))
+    engine.prepare(SILENT)
+    given, listings = separately(types=ARM_TYPES), []
+    for file, text in given["files"].items():
+        (tmp_path / file).write_text(text)
+    units = [Unit(file, f"{file}.o", (COMPILER, "-O3", f"-march={isa}")) for file in given["files"]]
+    for batch in (True, False):
+        driver = Driver(engine, tmp_path, batch=batch)
+        driver.compile(units, tmp_path, given["apart"])
+        assert driver.tally.fallbacks == 0
+        listings.append(driver.run([engine.toolchain.tool("objdump"), "-d", "types.cpp.o"]))
+    assert "fmadd" in "".join(listings[0]) and listings[0] == listings[1]
 
 
 def test_a_file_that_the_standard_headers_would_change_or_break_goes_without_them(build):

@@ -8,11 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nnship import paths
-from nnship.boards.profile import ANDROID
 from nnship.build.compile import diagnose
 from nnship.build.compile.batches import Batch, group, matches, singles
 from nnship.build.compile.ninja_file import write_ninja_file
-from nnship.build.compile.prelude import Prelude, with_preludes
+from nnship.build.compile.prelude import Prelude, is_safe_with, with_preludes
 from nnship.build.compile.units import Unit
 from nnship.engines.engine import Command, Engine, Finished, OnLine
 from nnship.errors import BuildError, disk_full
@@ -75,7 +74,7 @@ class Driver:
         self._light_objects |= lighter
         units = [self._prepared(unit, folder, unit.object in lighter) for unit in units]
         pending = group(units, folder, apart) if self.batch else singles(units, folder)
-        pending, preludes = (pending, {}) if self.engine.toolchain.abi == ANDROID else with_preludes(pending)
+        pending, preludes = with_preludes(pending) if is_safe_with(self.engine.toolchain, units) else (pending, {})
         self.tally.files += len(units)
         self.tally.weight += sum(batch.weight for batch in pending)
         objects: set[str] = set()

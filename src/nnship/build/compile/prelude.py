@@ -1,4 +1,4 @@
-"""The standard library's headers, precompiled once for the batches that can share them. It works with GCC alone.
+"""The standard library's headers, precompiled once for the batches that can share them.
 
 A batch includes the header as any other, and GCC reads the .gch beside it or, if that does not suit, the text.
 ccache thus never sees the .gch, whose bytes differ each time that it is made.
@@ -6,10 +6,13 @@ ccache thus never sees the .gch, whose bytes differ each time that it is made.
 
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from nnship.build.compile.batches import BATCH_FOLDER, Batch, include_line
+from nnship.build.compile.units import Unit
+from nnship.plan.toolchains import Toolchain
 
 # Upstream's own common headers save next to nothing more, and would have to be listed for each release.
 _HEADERS = """algorithm array atomic chrono cmath cstddef cstdint cstdio cstdlib cstring fstream functional iomanip
@@ -18,12 +21,22 @@ _HEADERS = """algorithm array atomic chrono cmath cstddef cstdint cstdio cstdlib
 TEXT = "".join(f"#include <{name}>\n" for name in _HEADERS.split())
 # Making the header costs about what it saves in three compiles.
 FEWEST_USERS = 4
+_WITHOUT_SVE = re.compile(r"-march=armv8(?!.*sve).*")
 
 
 @dataclass(frozen=True)
 class Prelude:
     header: str
     command: tuple[str, ...]
+
+
+def is_safe_with(toolchain: Toolchain, units: Sequence[Unit]) -> bool:
+    """Only where a whole build has been compared with one that read the text.
+
+    After a precompiled header, GCC 10 for arm64 silently stops promoting __fp16 to float, and 12 crashes on SVE.
+    """
+    processors = {word for unit in units for word in unit.command if word.startswith(("-march=", "-mcpu="))}
+    return (toolchain.abi, toolchain.gcc) == ("arm64", 12) and all(map(_WITHOUT_SVE.fullmatch, processors))
 
 
 def with_preludes(batches: Sequence[Batch]) -> tuple[list[Batch], dict[str, Prelude]]:
