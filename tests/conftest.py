@@ -1,3 +1,4 @@
+import signal
 from functools import partial
 
 import pytest
@@ -14,6 +15,8 @@ from nnship.workflows.build import ensure_bundle
 
 settings.register_profile("seeded", derandomize=True, database=None, max_examples=60, deadline=None)
 settings.load_profile("seeded")
+# A script's background job starts with SIGINT ignored, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _REAL_FIXTURES = {"bundle", "engine", "emulator", "rig", "tools"}
 
