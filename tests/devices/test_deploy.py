@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import paramiko
 import pytest
 from support.relay import Relay
 from support.rig import PATIENT, contents_of, with_other_runner
@@ -97,6 +98,20 @@ def test_dropbear_with_only_busybox_and_a_hostile_prefix(on_board, rig, bundle):
     assert tar.startswith("BusyBox") and release.startswith(f"/home/pi/{HOSTILE}/releases/1-")
     assert rig.root("find /home /tmp -name pwned") == ""
     rig.root(f"rm -r {shlex.quote(f'/home/pi/{HOSTILE}')}")
+
+
+def test_a_session_that_dropbear_closes_before_its_command_is_opened_again(rig, monkeypatch):
+    device, start, closed = rig.connect("virtual-dropbear"), paramiko.Channel.exec_command, []
+
+    def after_another_command_has_ended(channel, command):
+        monkeypatch.setattr(paramiko.Channel, "exec_command", start)
+        device.script("true", "end")
+        closed.append(channel.status_event.wait(PATIENT))
+        start(channel, command)
+
+    monkeypatch.setattr(paramiko.Channel, "exec_command", after_another_command_has_ended)
+    assert (device.script("echo once", "echo"), closed) == (b"once\n", [True])
+    device.close()
 
 
 def test_through_a_jump_host_named_in_an_included_config(on_board, rig, old, variant, tmp_path):

@@ -19,6 +19,7 @@ from nnship.devices.ssh.config import Host, parse_destination, resolve
 from nnship.errors import DeviceError, InputError
 
 _MOST_HOPS = 8
+_SESSION_RETRIES = 7
 _KEEPALIVE_SECONDS = 30
 # Without a handler, logging would print paramiko's tracebacks.
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
@@ -45,9 +46,11 @@ class SshLink:
 
     def start(self, command: str) -> Process:
         with _as_os_errors():
-            channel = self._transports[-1].open_session()
-            channel.exec_command(command)
-        return _Channel(channel)
+            # When any of its children ends, Dropbear closes the sessions that have no command yet.
+            for _ in range(_SESSION_RETRIES):
+                with suppress(paramiko.SSHException):
+                    return self._session(command)
+            return self._session(command)
 
     def close(self) -> None:
         # The socket goes first: with a full buffer, a polite goodbye would block.
@@ -62,6 +65,11 @@ class SshLink:
         if self._proxy:
             self._proxy.kill()
             self._proxy.wait()
+
+    def _session(self, command: str) -> Process:
+        channel = self._transports[-1].open_session()
+        channel.exec_command(command)
+        return _Channel(channel)
 
     def _route(self, address: str, depth: int = 0) -> list[Host]:
         """As in ssh, only the first jump host's own ProxyJump counts."""
