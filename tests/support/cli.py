@@ -41,7 +41,7 @@ def run(*arguments, cwd, env=None, code=0, stdin=""):
 
 def public_file(folder, name):
     """A public file that is not ours to commit, from the folder in NNSHIP_TEST_DATA; see docs/testing.md."""
-    path = Path(os.environ.get("NNSHIP_TEST_DATA") or ROOT.parent / "shared", folder, name)
-    if not path.exists():
+    data = os.environ.get("NNSHIP_TEST_DATA")
+    if not data or not (path := Path(data, folder, name)).exists():
         pytest.skip(f"{folder}/{name} is not in NNSHIP_TEST_DATA")
     return path.resolve()
