@@ -16,7 +16,7 @@ from nnship.audit.elf import ARCHIVE_MAGIC, Damaged, Elf, read_elf
 from nnship.audit.finding import Finding
 from nnship.boards.profile import Profile
 from nnship.bundle import manifest
-from nnship.bundle.application import ShippedApplication
+from nnship.bundle.application import SITE_PACKAGES, ShippedApplication
 from nnship.errors import InputError
 from nnship.files import files_below, temporary_directory
 
@@ -58,7 +58,9 @@ def _audit_folder(folder: Path, board: Profile, provided: Collection[str], setti
         files, base, base, board, [*provided, *(application.provided if application else ())], setting
     )
     changed = [Finding(name, "manifest", cause) for name, cause in manifest.differences(root)] if root else []
-    return Audit(result.files, tuple(sorted([*result.findings, *changed])))
+    # Many wheels keep a run path of their maker's machine. It leads nowhere, and their users cannot mend it.
+    kept = [it for it in result.findings if not (it.rule == "run-path" and it.file.startswith(f"{SITE_PACKAGES}/"))]
+    return Audit(result.files, tuple(sorted([*kept, *changed])))
 
 
 def _audit_files(

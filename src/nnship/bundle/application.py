@@ -2,24 +2,36 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import UnionType
+from typing import Any
 
+from nnship.build.application.settings import NAME, SETTLE_SECONDS
 from nnship.bundle import manifest
+from nnship.bundle.layout import LITERT_FOLDER, PYTHON_FOLDER
 from nnship.errors import InputError
 from nnship.files import files_below
-from nnship.results.manifest import ApplicationEntry, Manifest, Runtime
+from nnship.results.applications import RunnableEntry
+from nnship.results.manifest import Manifest, Runtime
 
 Payload = Mapping[str, Path | bytes]  # by name in the bundle; a link stays a link
+SITE_PACKAGES = "lib/site-packages"  # the application's wheels
+LIBRARY_TREES = (SITE_PACKAGES, LITERT_FOLDER, PYTHON_FOLDER)  # many files, which seldom change
+APPLICATION_SBOM = "application.cdx.json"  # beside the bundle's own, which is part of the runtime
+_OPTIONAL = {"service": "", "settle": SETTLE_SECONDS, "python_path": ()}
 _KINDS: dict[str, type | UnionType] = {
     "name": str,
     "health": str,
     "restart": str,
     "timeout": int,
     "provided": list | tuple,
+    "service": str,
+    "settle": int,
+    "python_path": list | tuple,
 }
 
 
@@ -32,20 +44,32 @@ class ShippedApplication:
     restart: str
     timeout: int
     provided: tuple[str, ...]
+    service: str = ""
+    settle: int = SETTLE_SECONDS
+    python_path: tuple[str, ...] = ()  # folders of the release; only an application in Python has any
 
     @classmethod
     def within(cls, holder: Mapping[str, object]) -> "ShippedApplication | None":
         """The application of a manifest or a release's record, if it has one."""
         if (found := holder.get("application")) is None:
             return None
-        if not isinstance(found, dict) or not all(isinstance(found.get(key), kind) for key, kind in _KINDS.items()):
+        fields: dict[str, Any] = _OPTIONAL | found if isinstance(found, dict) else {}
+        is_whole = all(isinstance(fields.get(key), kind) for key, kind in _KINDS.items())
+        # The name becomes that of a unit's file.
+        if not (is_whole and re.fullmatch(NAME, fields["name"], re.ASCII)):
             raise InputError("the description of the bundle's application is damaged", "build the bundle again")
-        return cls(found["name"], found["health"], found["restart"], found["timeout"], tuple(found["provided"]))
+        lists = {key: tuple(map(str, fields[key])) for key in ("provided", "python_path")}
+        return cls(**{key: fields[key] for key in _KINDS} | lists)
 
-    def to_json(self) -> ApplicationEntry:
-        return ApplicationEntry(
+    def to_json(self) -> RunnableEntry:
+        entry = RunnableEntry(
             name=self.name, health=self.health, restart=self.restart, timeout=self.timeout, provided=self.provided
         )
+        if self.service:
+            entry["service"], entry["settle"] = self.service, self.settle
+        if self.python_path:
+            entry["python_path"] = self.python_path
+        return entry
 
 
 def assemble(bundle: Path, payload: Payload, shipped: ShippedApplication, root: Path) -> None:
@@ -66,9 +90,13 @@ def assemble(bundle: Path, payload: Payload, shipped: ShippedApplication, root: 
         target.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(source, bytes):
             target.write_bytes(source)
+            target.chmod(0o755 if name.startswith("bin/") else 0o644)
+        elif name.startswith(f"{SITE_PACKAGES}/"):  # from the cache, where nothing is edited in place
+            _share(source, target)
         else:
             shutil.copy(source, target, follow_symlinks=False)
-    listed["application"] = {**shipped.to_json(), "files": sorted(payload)}
+    listed["application"] = shipped.to_json()
+    listed["application"]["files"] = sorted(payload)
     listed["files"] = manifest.entries(root)
     (root / manifest.NAME).write_text(json.dumps(listed, indent=1) + "\n")
 

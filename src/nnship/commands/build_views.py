@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 from nnship.commands.console import say, table
 
 if TYPE_CHECKING:
+    from nnship.results.applications import SizePart
     from nnship.results.builds import BoardRow, BrokenBoardRow, BundleRow, ShownPlan, ShownSource
+
+_LARGEST_PARTS = 6
 
 
 def draw_boards(boards: Sequence[BoardRow | BrokenBoardRow]) -> None:
@@ -66,11 +69,22 @@ def draw_bundle(bundle: BundleRow) -> None:
     say(f"{bundle['path']}\n  {bundle['board']}: {_work_done(bundle)}; audited, and {ran}")
     if application := bundle["application"]:
         files = "1 source file" if application["compiled"] == 1 else f"{application['compiled']} source files"
-        how = "unchanged" if application["unchanged"] else f"{files} compiled"
+        how = "unchanged" if application["unchanged"] else f"{files} compiled" if application["log"] else "packed"
         say(f"  {application['name']}: {how}; audited; `deploy` runs its health command")
+        _draw_size(application["size"])
     say(f"  sha256 {bundle['sha256']}")
     for path in filter(None, (bundle["debug_path"], bundle["signature"])):
         say(str(path))
+
+
+def _draw_size(parts: Sequence[SizePart]) -> None:
+    say(f"  {sum(part['bytes'] for part in parts) / 2**20:.1f} MB unpacked:")
+    for part in (part for part in parts[:_LARGEST_PARTS] if part["bytes"] >= 2**20):
+        cause = (
+            " and what only it loads" if part["kind"] == "library" else " (wheel)" if part["kind"] == "wheel" else ""
+        )
+        through = f", above all {part['through']}" if part["through"] else ""
+        say(f"  {part['bytes'] / 2**20:8.1f} MB  {part['name']}{cause}{through}")
 
 
 def _work_done(bundle: BundleRow) -> str:

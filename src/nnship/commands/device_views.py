@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from nnship.commands.console import say, table
 from nnship.reports.titles import badge_of
 from nnship.results import models
-from nnship.results.devices import DeployResult, DeviceResult, ProbeResult, RollbackResult, RunResult, StatusResult
+from nnship.results.applications import LogLine
+from nnship.results.devices import (
+    CopyResult,
+    DeployResult,
+    DeviceResult,
+    ProbeResult,
+    RollbackResult,
+    RunResult,
+    StatusResult,
+)
 from nnship.text import milliseconds
 
 
@@ -65,8 +74,7 @@ def draw_deploys(results: Sequence[DeployResult]) -> None:
     for result in results:
         if result["judged"]:
             say(f"{result['device']} gives right answers for {', '.join(result['judged'])}")
-        for warning in result["warnings"]:
-            say(f"warning: {result['device']}: {warning}")
+        _draw_service(result)
 
 
 def draw_rollbacks(results: Sequence[RollbackResult]) -> None:
@@ -74,6 +82,9 @@ def draw_rollbacks(results: Sequence[RollbackResult]) -> None:
         say(f"{device_label(result)}: {result['release']} is live, in place of {result['from']}")
         if result["restarted"]:
             say(f"{result['application']} was restarted")
+        elif result["stopped"]:
+            say(f"what {result['from']} had started was stopped")
+        _draw_service(result)
         _draw_changes(result)
 
 
@@ -97,6 +108,7 @@ def draw_statuses(results: Sequence[StatusResult]) -> None:
     for result in results:
         if not result["release"]:
             say(f"{result['device']} has no live release in {result['prefix']}")
+        _draw_service(result)
         if result.get("healthy"):
             say(f"{result['device']} is healthy")
         if result["locked_by"]:
@@ -109,6 +121,19 @@ def draw_runs(results: Sequence[RunResult]) -> None:
         say(f"== {result['device']}: exit {result['exit_code']}")
         for line in (*result["stdout"].splitlines(), *result["stderr"].splitlines()):
             say(line.expandtabs())
+
+
+def draw_log_line(device: str, width: int, line: LogLine) -> None:
+    """`width` is that of the devices' column, which one device alone does not have."""
+    start = f"{line['time'][:19].replace('T', ' ')}  {f'{device:{width}}  ' if width else ''}"
+    for text in line["message"].expandtabs().split("\n"):
+        say(f"{start}{'systemd: ' if line['source'] == 'systemd' else ''}{text}")
+
+
+def draw_copies(results: Sequence[CopyResult]) -> None:
+    for result in results:
+        files = result["files"][0] if len(result["files"]) == 1 else f"{len(result['files']):,} files"
+        say(f"{result['device']}: copied {files} ({_size(result['bytes'])}) into {result['folder']}")
 
 
 def draw_summary(results: Sequence[models.RunResult]) -> None:
@@ -126,6 +151,17 @@ def draw_summary(results: Sequence[models.RunResult]) -> None:
         for result in results
     ]
     table(("device", "board", "model", "verdict", "p50 ms"), rows, right=["p50 ms"])
+
+
+def _draw_service(result: DeployResult | RollbackResult | StatusResult) -> None:
+    if service := result["service"]:
+        since = f" since {service['since']}" if service["since"] else ""
+        restarts = "1 restart" if service["restarts"] == 1 else f"{service['restarts']} restarts"
+        boot = "starts at boot" if service["starts_at_boot"] else "does not start at boot"
+        unit = f"the {service['scope']} unit {service['unit']}"
+        say(f"{result['device']}: {unit} is {service['state']}{since}; {restarts}; {boot}")
+    for warning in result["warnings"]:
+        say(f"warning: {result['device']}: {warning}")
 
 
 def _draw_changes(result: RollbackResult | StatusResult) -> None:

@@ -163,6 +163,7 @@ ALIASES = {
     "nnship.workflows.models:check_models": "nnship.workflows.check:check_models",
     "nnship.workflows.models:equipped": "nnship.workflows.models:with_route_components",
     "nnship.workflows.models:prepare_exams": "nnship.workflows.models:vectors_for",
+    "nnship.workflows.payload:debian_files": "nnship.compat.applications:debian_files",
     "nnship.workflows.prove:examine_builtin": "nnship.components.builtin_run:builtin_problems",
     "nnship.workflows.qualify:Demands": "nnship.workflows.qualify:QualifyOptions",
     "nnship.workflows.smoke_runs.delegate": "nnship.components.delegate.self_test",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
+from nnship.results.applications import SizePart
 from nnship.results.manifest import PatchEntry, ProfileJson, SourceIdentity, ToolchainJson
 
 
@@ -137,14 +138,17 @@ class ApplicationRow(TypedDict):
     name: str
     compiled: int  # source files
     unchanged: bool
-    build_folder: Path
-    log: Path
+    build_folder: Path | None  # these two only with a CMake project
+    log: Path | None
+    wheels: Sequence[str]
+    size: Sequence[SizePart]  # of the unpacked release, largest first
 
 
 class BundleRow(TypedDict):
     """One bundle of `build`."""
 
     board: str
+    format: str
     path: str
     sha256: str
     debug_path: Path | None

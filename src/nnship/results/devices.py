@@ -1,6 +1,8 @@
-"""The results of probe, deploy, rollback, status and run. Each task gives one for each device."""
+"""The results of probe, deploy, rollback, status, run, logs and copy. Each task gives one for each device."""
 
 from typing import NotRequired, TypedDict
+
+from nnship.results.applications import LogLine, ServiceState
 
 
 class DeviceResult(TypedDict):
@@ -90,6 +92,7 @@ class DeployResult(DeviceResult, ReleaseSummary):
     sent_bytes: int
     judged: list[str]  # the project's models that gave right answers just now
     warnings: list[str]
+    service: ServiceState | None
 
 
 _Replaced = TypedDict("_Replaced", {"from": str})  # a class cannot have a field of that name
@@ -97,6 +100,9 @@ _Replaced = TypedDict("_Replaced", {"from": str})  # a class cannot have a field
 
 class RollbackResult(DeviceResult, ReleaseSummary, _Replaced):
     restarted: bool
+    stopped: bool  # a program that the newer release had started
+    service: ServiceState | None
+    warnings: list[str]
     changes: list[str]  # to the board's system, since the release last passed its smoke test
 
 
@@ -108,6 +114,9 @@ class StatusResult(DeviceResult):
     changes: list[str]
     locked_by: str | None
     free_bytes: int | None
+    data: str  # the folder that outlives releases
+    service: ServiceState | None
+    warnings: list[str]
     # Only with --health.
     healthy: NotRequired[bool]
     health_problem: NotRequired[str | None]
@@ -120,3 +129,14 @@ class RunResult(DeviceResult):
     # Only if the output was not passed on as it came.
     stdout: NotRequired[str]
     stderr: NotRequired[str]
+
+
+class LogsResult(DeviceResult):
+    unit: str | None
+    lines: list[LogLine]
+
+
+class CopyResult(DeviceResult):
+    folder: str  # that was copied into
+    files: list[str]  # below it
+    bytes: int

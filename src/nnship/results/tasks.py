@@ -114,11 +114,20 @@ class RunJson(FleetJson, total=False):
     results: list[devices.RunResult]
 
 
+class LogsJson(FleetJson, total=False):
+    results: list[devices.LogsResult]
+
+
+class CopyJson(FleetJson, total=False):
+    results: list[devices.CopyResult]
+
+
 class VirtualJson(TaskJson, total=False):
     running: bool
     board: str
     ports: dict[str, int]  # by server
     ssh_config: Path
+    systemd: bool
 
 
 class FlashJson(FleetJson, flash.WriteResult, total=False):
@@ -168,11 +177,13 @@ TASK_JSON: dict[str, type] = {
     "clean": CleanJson,
     "compare": CompareJson,
     "convert": ConvertJson,
+    "copy": CopyJson,
     "deploy": DeployJson,
     "doctor": DoctorJson,
     "evidence": TaskJson,
     "flash": FlashJson,
     "gather": GatherJson,
+    "logs": LogsJson,
     "matrix": MatrixJson,
     "probe": ProbeJson,
     "push": PushJson,

@@ -1,6 +1,7 @@
 """From a plan and the user's application to one audited bundle that holds both."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +18,10 @@ from nnship.workflows.build import DEFAULT_OPTIONS, BuildOptions, Bundle, ensure
 
 if TYPE_CHECKING:
     from nnship.build.application.cmake import Installed
+    from nnship.build.application.wheels import UnpackedWheel
     from nnship.bundle.application import Payload
+    from nnship.results.applications import SizePart
+    from nnship.workflows.payload import DebianShare
 
 CACHE = Area.APPLICATIONS.value
 _BUNDLES_KEPT = 3  # of each application and board; a deploy may still be reading the one before
@@ -35,8 +39,10 @@ class ApplicationBuild:
     name: str
     compiled: int  # source files
     unchanged: bool
-    build_folder: Path
-    log: Path
+    build_folder: Path | None  # these two only with a CMake project
+    log: Path | None
+    size: "Sequence[SizePart]" = ()
+    wheels: Sequence[str] = ()  # their files' names
 
 
 @dataclass(frozen=True)
@@ -57,61 +63,100 @@ def ensure_release(plan: Plan, options: BuildOptions = DEFAULT_OPTIONS, progress
     if (application := application_in(options)) is None:
         return ensure_bundle(plan, options, progress)
     # Imported here, since a build without an application must not pay for them.
-    from nnship.build.application.cmake import CMakeBuild
+    from nnship.build.application import stale
     from nnship.build.application.libraries import unpacked_packages
-    from nnship.engines.capacity import jobs_for
-    from nnship.engines.choose import choose_engine
-    from nnship.workflows import payload
+    from nnship.workflows import payload, python_payload
 
-    data = checked_inputs(application)  # first, so that a typo costs no build
+    # What can be refused comes first, so that a typo or a missing wheel costs no build.
+    data = checked_inputs(application)
+    wheels = python_payload.resolved_wheels(application, plan.board, progress) if application.is_python else []
     if application.convert:
         data = payload.with_models_converted(application, data, progress)
     packages = unpacked_packages(application.packages, plan.toolchain, progress) if application.packages else None
     bundle = ensure_bundle(plan, options, progress)
-    engine = choose_engine(plan.toolchain, options.engine)
-    engine.prepare(progress)
     key = digest([application.folder.resolve(), application.source, plan.board.name])
     work = Area.APPLICATIONS.path(f"{plan.board.name}-{key}")
     with locked(f"{CACHE}-{work.name}", progress):
-        with progress.step(f"Compiling {application.name} for {plan.board.name}"):
-            build = CMakeBuild(application, plan, bundle.root, packages, work)
-            installed = build.run(engine, options.jobs or jobs_for(engine.capacity()), progress)
-        present = [*application.provided, *(path.name for path in bundle.root.glob("lib/*"))]
-        debians = payload.debian_files(installed.folder, packages, present) if packages else {}
-        files = payload.joined(application.name, payload.files_in(installed.folder), debians, data)
-        return _packed(application, plan, bundle, files, installed, work, progress)
+        installed = (
+            _compiled(application, plan, bundle, packages, work, options, progress) if application.is_compiled else None
+        )
+        programs: Payload = payload.files_in(installed.folder) if installed else {}
+        provided = application.provided
+        if application.is_python:
+            programs = {**python_payload.wheel_files(wheels), **programs}
+            provided = (*provided, *python_payload.ALWAYS_PROVIDED)
+        debians, in_bundle = payload.DebianShare(), sorted(path.name for path in bundle.root.glob("lib/*.so*"))
+        if packages:
+            loaders = [each for each in programs.values() if isinstance(each, Path)]
+            read = stale.inputs_of(work / "build") if installed else ()
+            debians = payload.debian_share(loaders, packages, [*provided, *in_bundle], read)
+        if wheels:  # no run path of theirs leads to lib/, but Python always starts with that in LD_LIBRARY_PATH
+            provided = (*provided, *debians.libraries)
+        contents = _Contents(
+            payload.joined(application.name, programs, debians.files, data), wheels, debians, installed
+        )
+        return _packed(replace(application, provided=provided), plan, bundle, contents, work, progress)
 
 
 def checked_inputs(application: Application) -> "Payload":
-    """The models and other files, once they and the CMake project are known to be there."""
-    from nnship.workflows.payload import data_files
+    """The code, models and other files, once they, the requirements and the CMake project are known to be there."""
+    from nnship.workflows import payload, python_payload
 
-    if not (application.source / "CMakeLists.txt").is_file():
+    if application.is_compiled and not (application.source / "CMakeLists.txt").is_file():
         raise InputError(
             f"there is no CMakeLists.txt in {application.source}",
-            "name the project's folder with `application.cmake` in nnship.yaml",
+            "name the project's folder with `application.cmake` in nnship.yaml, or its code with `application.python`",
         )
-    return data_files(application)
+    python_payload.requirements_of(application)
+    return payload.joined(application.name, python_payload.code_files(application), payload.data_files(application))
 
 
-def _packed(
+@dataclass(frozen=True)
+class _Contents:
+    files: "Payload"
+    wheels: "Sequence[UnpackedWheel]"
+    debians: "DebianShare"
+    installed: "Installed | None"
+
+
+def _compiled(
     application: Application,
     plan: Plan,
     bundle: Bundle,
-    files: "Payload",
-    installed: "Installed",
+    packages: Path | None,
     work: Path,
+    options: BuildOptions,
     progress: Progress,
+) -> "Installed":
+    from nnship.build.application.cmake import CMakeBuild
+    from nnship.engines.capacity import jobs_for
+    from nnship.engines.choose import choose_engine
+
+    engine = choose_engine(plan.toolchain, options.engine)
+    engine.prepare(progress)
+    with progress.step(f"Compiling {application.name} for {plan.board.name}"):
+        build = CMakeBuild(application, plan, bundle.root, packages, work)
+        return build.run(engine, options.jobs or jobs_for(engine.capacity()), progress)
+
+
+def _packed(
+    application: Application, plan: Plan, bundle: Bundle, contents: _Contents, work: Path, progress: Progress
 ) -> ApplicationBundle:
-    from nnship.bundle import manifest, pack
-    from nnship.bundle.application import ShippedApplication, assemble
+    from nnship.bundle import application_sbom, manifest
+    from nnship.bundle.application import APPLICATION_SBOM, ShippedApplication, assemble
+    from nnship.bundle.parts import pack_release
+    from nnship.workflows.python_payload import python_path
+    from nnship.workflows.release_size import size_parts
 
     name, partial = f"{bundle.root.name}-{application.name}", work / "partial"
     shutil.rmtree(partial, ignore_errors=True)
+    commands = (application.health, application.restart, application.timeout, application.provided)
     shipped = ShippedApplication(
-        application.name, application.health, application.restart, application.timeout, application.provided
+        application.name, *commands, application.service, application.settle, python_path(application)
     )
-    assemble(bundle.root, files, shipped, partial / name)
+    wheels, debians, installed = contents.wheels, contents.debians, contents.installed
+    bill = application_sbom.make(bundle.root, application.name, application.version, wheels, debians.packages)
+    assemble(bundle.root, {**contents.files, APPLICATION_SBOM: bill}, shipped, partial / name)
     # It gets this name only once it has passed.
     # This module imports the audit, and the code that packs.
     key = digest([bundle.root.parent.name, sha256_file(partial / name / manifest.NAME), modules_key(__name__)])
@@ -120,8 +165,8 @@ def _packed(
     unchanged = archive.is_file() and not any(manifest.differences(folder / name))
     if not unchanged:
         with progress.step(f"Auditing and packing {application.name} with the bundle for {plan.board.name}"):
-            _audit(application, plan, partial / name, files)
-            pack.pack(partial / name, name, partial / archive.name)
+            _audit(application, plan, partial / name, contents.files, work / "audited")
+            pack_release(partial / name, partial / archive.name, work / "deflated")
         shutil.rmtree(folder, ignore_errors=True)
         folder.parent.mkdir(exist_ok=True)
         partial.rename(folder)
@@ -129,23 +174,38 @@ def _packed(
     memo.save()
     for old in (partial, *sorted(folder.parent.iterdir(), key=lambda each: each.stat().st_mtime)[:-_BUNDLES_KEPT]):
         shutil.rmtree(old, ignore_errors=True)
-    built = ApplicationBuild(application.name, installed.compiled, unchanged, work / "build", installed.log)
+    size, files = size_parts(folder / name, wheels, debians.libraries), [wheel.file for wheel in wheels]
+    compiled, build, log = (installed.compiled, work / "build", installed.log) if installed else (0, None, None)
     both = replace(bundle, path=archive, sha256=sha256_file(archive), root=folder / name)
-    return ApplicationBundle(**vars(both), application=built)
+    return ApplicationBundle(
+        **vars(both), application=ApplicationBuild(application.name, compiled, unchanged, build, log, size, files)
+    )
 
 
-def _audit(application: Application, plan: Plan, root: Path, files: "Payload") -> None:
+def _audit(application: Application, plan: Plan, root: Path, files: "Payload", mark: Path) -> None:
+    """`mark` remembers the binaries that last passed, so a change to code or a model does not read them again."""
+    from nnship.abi import ELF_MAGIC
     from nnship.audit.audit import audit
+    from nnship.audit.elf import ARCHIVE_MAGIC
     from nnship.devices.releases.extras import ENVIRONMENT
     from nnship.devices.releases.shipment import shipment_of, unsafe_files
 
-    problems = [f"{name}: {how}" for name, how in unsafe_files(shipment_of(root, ""))]
+    def is_binary(path: Path) -> bool:
+        with path.open("rb") as file:
+            return file.read(8).startswith((ELF_MAGIC, ARCHIVE_MAGIC))
+
+    shipment = shipment_of(root, "")
+    problems = [f"{name}: {how}" for name, how in unsafe_files(shipment)]
     if ENVIRONMENT in files:
         problems.append(f"{ENVIRONMENT}: each release has its own file of that name")
-    findings = audit(root, plan.board, application.provided, "`application.provided`").findings
-    problems += [f"{each.file}: {each.message}" for each in findings]
+    binaries = {name: it for name in files if "link" in (it := shipment.files[name]) or is_binary(root / name)}
+    key = digest([shipment.runtime, binaries, application.provided, modules_key(__name__)])
+    if not mark.is_file() or mark.read_text() != key:
+        findings = audit(root, plan.board, application.provided, "`application.provided`").findings
+        problems += [f"{each.file}: {each.message}" for each in findings]
     if problems:
-        raise CheckError(
-            "\n  ".join([f"{application.name} does not fit {plan.board.name}:", *problems[:20]]),
-            "mend each of these; docs/audit.md explains the rules",
-        )
+        hint = "mend each of these; docs/audit.md explains the rules"
+        if any("opencv_python.libs/" in problem or "/cv2/" in problem for problem in problems):
+            hint = "on a board with no desktop, require opencv-python-headless; docs/audit.md explains the rules"
+        raise CheckError("\n  ".join([f"{application.name} does not fit {plan.board.name}:", *problems[:20]]), hint)
+    mark.write_text(key)

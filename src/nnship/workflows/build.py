@@ -14,6 +14,7 @@ from nnship.boards.components import COMPONENT_SPECS
 from nnship.boards.profile import ANDROID
 from nnship.build.keys import built_folder
 from nnship.build.remote import Remote
+from nnship.bundle.application import APPLICATION_SBOM
 from nnship.bundle.manifest import SBOM
 from nnship.cache import Area, cached_folder, locked
 from nnship.errors import InputError
@@ -138,7 +139,8 @@ def publish(bundle: Bundle, out: Path) -> Bundle:
         return target
 
     path = copy(bundle.path, sha256=bundle.sha256)  # first, so that a failure leaves the old bundle with its own SBOM
-    sbom = copy(bundle.root / SBOM, path.name.replace(".tar.gz", ".cdx.json"))
+    fullest = next(each for each in (bundle.root / APPLICATION_SBOM, bundle.root / SBOM) if each.is_file())
+    sbom = copy(fullest, f"{bundle.root.name}.cdx.json")
     return replace(bundle, path=path, debug_path=bundle.debug_path and copy(bundle.debug_path), sbom=sbom)
 
 

@@ -1,8 +1,9 @@
 """Putting a bundle on one board: check, send what it lacks, verify, judge, and only then switch."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Protocol
 
@@ -18,11 +19,14 @@ from nnship.errors import CheckError, DeviceError, InputError
 from nnship.files import digest
 from nnship.progress import Progress
 from nnship.results.release import ReleaseRecord, SmokeRecord
+from nnship.workflows.activation import Activation, Activator, starts_something
+from nnship.workflows.activation import restart as restart
 from nnship.workflows.fleet import Fleet, Session
 
 Smoke = Callable[[Profile, Device, str], None]
 _BLOCK = 4096
 _SMOKE_ROOM = 2**20
+_MOST_STARTUP = 60  # seconds
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Deployed:
     health_checked: bool = False
     restarted: bool = False
     judged: Judged = Judged()
+    activation: Activation = field(default_factory=Activation)
 
 
 def builtin_smoke(board: Profile, device: Device, root: str) -> None:
@@ -66,16 +71,18 @@ def deployed(
     smoke: Smoke = builtin_smoke,
     drop_application: bool = False,
     models: Models | None = None,
+    revive: bool = False,
 ) -> Iterator[Deployed]:
     """Deploys the bundle, and keeps it live and the board locked for the length of the block.
 
-    A bundle without an application takes the place of one with it only under `drop_application`.
+    A bundle without an application takes the place of one with it only under `drop_application`. With
+    `revive`, a service that has been stopped is started even though its release is live already.
     """
     check_fit(session.entry.name, session.facts, shipment)
     check_place(session.entry.name, session.facts)
     with session.store.locked(fleet.lock_wait, progress):
         with progress.step(f"Deploying {shipment.board.name} to {session.entry.name}"):
-            result = _Deploy(session, shipment, progress, smoke, models).run(fleet.keep, drop_application)
+            result = _Deploy(session, shipment, progress, smoke, models).run(fleet.keep, drop_application, revive)
         yield result
 
 
@@ -83,22 +90,16 @@ def rechecked(
     session: Session, release: Release, board: Profile, progress: Progress, smoke: Smoke = builtin_smoke
 ) -> Release:
     """Runs the smoke test and the health command again if the board's system has changed since they last passed."""
-    if changes := release.changes_since_smoke(session.facts.system):
+    changes = release.changes_since_smoke(session.facts.system)
+    if changes:
         progress.note(f"{session.entry.name} has changed since its last smoke test: {'; '.join(changes)}")
+    if changes or "smoke" not in release.record:  # as when a flashed card has made it live
         smoke(board, session.device, session.store.path(release))
         if release.application:
             hooks.check_health(session.device, session.store.path(release), release.application)
         release = replace(release, record=release.record | {"smoke": _smoke_record(session)})
         session.store.update_record(release)
     return release
-
-
-def restart(session: Session, release: Release) -> bool:
-    """Runs the restart command of the release's application, and tells whether there is one."""
-    if not (release.application and release.application.restart):
-        return False
-    hooks.restart(session.device, session.store.path(release), release.application)
-    return True
 
 
 class _Deploy:
@@ -109,10 +110,11 @@ class _Deploy:
     ) -> None:
         self._session, self._store, self._name = session, session.store, session.entry.name
         self._shipment, self._progress, self._smoke = shipment, progress, smoke
+        self._activator = Activator(session, progress)
         self._models, key = models, models.key(shipment) if models else None
         self._models_key = digest([key, session.facts.system]) if key else None
 
-    def run(self, keep: int, drop_application: bool) -> Deployed:
+    def run(self, keep: int, drop_application: bool, revive: bool) -> Deployed:
         self._enter("checking")
         history = self._store.history()
         live = history.live
@@ -123,17 +125,26 @@ class _Deploy:
         elif damage := self._store.damage(live):
             self._progress.note(f"{self._name}: the live release is damaged ({', '.join(damage[:3])}); replacing it")
             return self._install(history, live.previous, keep)
+        if live.name in history.moved:
+            self._store.relocate(live)
         checked = rechecked(self._session, live, self._shipment.board, self._progress, self._smoke)
-        smoked, restarted = checked != live, bool(live.record.get("restart_due"))
+        smoked = checked != live
         judged = self._judge_models(live, self._store.path(live))
         if judged:
             checked = replace(checked, record=checked.record | self._models_record())
             self._store.update_record(checked)
-        if restarted:
-            checked = self._restart(checked, history.named(live.previous))
+        activation = self._activator.observe(live)
+        service = activation.service
+        is_down = bool(service and not (service["state"] == "running" and service["starts_at_boot"]))
+        if (is_due := live.record.get("restart_due")) or (is_down and revive):
+            self._activator.prepare(live.application)
+            # One that once stayed up is not rolled back for what has happened to the board since.
+            checked, activation = self._activate(checked, history.named(live.previous) if is_due else None)
         self._store.prune(surplus := history.surplus(live, keep))
         healthy = smoked and bool(live.application)
-        return Deployed(checked, False, smoked, (), tuple(surplus), healthy, restarted, judged or Judged())
+        return Deployed(
+            checked, False, smoked, (), tuple(surplus), healthy, activation.restarted, judged or Judged(), activation
+        )
 
     def _keep_application(self, live: Release, name: str) -> None:
         """Lets the live release serve for the bundle if it differs only by its application, and raises if not."""
@@ -147,7 +158,9 @@ class _Deploy:
 
     def _install(self, history: History, previous: str | None, keep: int) -> Deployed:
         shipment, store, live = self._shipment, self._store, history.live
-        application, restarts = shipment.application, bool(shipment.application and shipment.application.restart)
+        application, startup, activation = shipment.application, 0, Activation()
+        restarts = bool(application and (application.restart or application.service)) or starts_something(live)
+        self._activator.prepare(application)
         proven = self._earlier_smoke(live)
         record: ReleaseRecord = record_of(shipment, previous) | {
             "deployed": _now(),
@@ -165,7 +178,10 @@ class _Deploy:
                 self._smoke(shipment.board, self._session.device, f"{store.prefix}/{staged.folder}")
             judged = self._judge_models(live, f"{store.prefix}/{staged.folder}") or Judged()
             if application:
+                began = time.monotonic()
                 hooks.check_health(self._session.device, f"{store.prefix}/{staged.folder}", application)
+                # The health command shows how long this program takes to start on this board.
+                startup = min(round(time.monotonic() - began), _MOST_STARTUP)
         except (CheckError, DeviceError) as error:
             store.discard(staged.folder)
             stays = f"{live.name} stays live" if live else "nothing was made live"
@@ -174,9 +190,10 @@ class _Deploy:
         surplus = history.surplus(release, keep)
         store.switch(release, staged, () if restarts else surplus)
         if restarts:
-            release = self._restart(release, live)
+            release, activation = self._activate(release, live, startup)
             store.prune(surplus)
-        return Deployed(release, True, not proven, staged.sent, tuple(surplus), bool(application), restarts, judged)
+        done = (staged.sent, tuple(surplus), bool(application), activation.restarted)
+        return Deployed(release, True, not proven, *done, judged, activation)
 
     def _judge_models(self, live: Release | None, root: str) -> Judged | None:
         """Judges the models in `root`, unless the live release did with this runtime, on the system as it is."""
@@ -194,23 +211,31 @@ class _Deploy:
         # One that came with a flashed image has no such record.
         return None if live.changes_since_smoke(self._session.facts.system) else live.record.get("smoke")
 
-    def _restart(self, release: Release, earlier: Release | None) -> Release:
-        """Runs the release's restart command, and makes `earlier` live again if that fails."""
+    def _activate(self, release: Release, earlier: Release | None, startup: int = 0) -> tuple[Release, Activation]:
+        """Starts the release's service or runs its restart command, and makes `earlier` live again if that fails."""
         try:
-            restart(self._session, release)
+            activation = self._activator.activate(release, earlier, going_back=False, startup=startup)
         except CheckError as error:
-            outcome = f"{release.name} is live, since there is no earlier release"
-            if earlier:
-                self._store.switch(earlier, prune=[release.name])
-                outcome = f"{earlier.name} is live again"
-                try:
-                    restart(self._session, earlier)
-                except CheckError:
-                    outcome += ", but its restart command failed too"
+            outcome = (
+                self._go_back(release, earlier)
+                if earlier
+                else f"{release.name} is live, since there is no earlier release"
+            )
             raise CheckError(f"{error.message}\n  {outcome}", error.hint) from None
         release = replace(release, record=release.record | {"restart_due": False})
         self._store.update_record(release)
-        return release
+        return release, activation
+
+    def _go_back(self, failed: Release, earlier: Release) -> str:
+        self._store.switch(earlier)
+        outcome = f"{earlier.name} is live again"
+        try:
+            self._activator.activate(earlier, failed, going_back=True)
+        except CheckError:
+            is_service = self._activator.observe(earlier).service
+            outcome += f", but its {'service' if is_service else 'restart command'} failed too"
+        self._store.prune([failed.name])
+        return outcome
 
     def _check_space(self, sizes: list[int]) -> None:
         needed = sum(sizes) + _BLOCK * len(self._shipment.files) + _SMOKE_ROOM

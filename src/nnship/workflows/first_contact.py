@@ -44,7 +44,7 @@ def enroll(
 
     def work(session: Session) -> list[EnrollmentResult]:
         name, facts = session.entry.name, session.facts
-        with deployed(session, shipment, fleet, progress) as outcome:
+        with deployed(session, shipment, fleet, progress, revive=True) as outcome:
             record_device(inventory, name, _inventory_settings(by_name[name], profile, fleet, inventory))
         match = best_profile(live_profile(name, facts), [shipment.board, *known_profiles()])
         result: EnrollmentResult = {
@@ -59,7 +59,10 @@ def enroll(
             "release": outcome.release.name,
             "sent_files": list(outcome.sent),
             "inventory": str(inventory),
-            "warnings": [f"the step {step} of its first boot failed" for step in arrived[name]],
+            "warnings": [
+                *(f"the step {step} of its first boot failed" for step in arrived[name]),
+                *outcome.activation.warnings,
+            ],
         }
         return [result]
 

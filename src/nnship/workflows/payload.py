@@ -1,12 +1,13 @@
 """The files that an application adds to its bundle."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from nnship.audit.elf import Damaged, read_elf
 from nnship.audit.policy import SYSTEM_LIBRARIES
-from nnship.build.application.libraries import LICENSES, library_folders
+from nnship.build.application.libraries import LICENSES, DebianPackage, library_folders, owners_in
+from nnship.build.application.loading import loading_of, relocated
 from nnship.build.application.settings import BUILTIN, Application
 from nnship.bundle.application import Payload
 from nnship.errors import InputError
@@ -23,7 +24,7 @@ def data_files(application: Application) -> Payload:
     found: dict[str, Path | bytes] = {}
     places = [(f"models/{path.name}", path, "models") for path in application.models if path != Path(BUILTIN)]
     for place, path, setting in [*places, *((str(path), path, "files") for path in application.files)]:
-        for name, file in _files_of(application.folder / path, place, f"`application.{setting}`"):
+        for name, file in files_of(application.folder / path, place, f"`application.{setting}`"):
             if found.setdefault(name, file) != file:
                 raise InputError(
                     f"{found[name]!s} and {file} would both be {name} in the release", "rename one of them"
@@ -62,7 +63,7 @@ def converted_name(name: str) -> str | None:
 def joined(name: str, *parts: Payload) -> Payload:
     found: dict[str, Path | bytes] = {}
     for part in parts:
-        if twice := sorted(found.keys() & part.keys()):
+        if twice := sorted(each for each in found.keys() & part.keys() if found[each] != part[each]):
             raise InputError(f"{name} brings {twice[0]} twice", "ship it by install() or by nnship.yaml, not by both")
         found |= part
     return found
@@ -72,34 +73,60 @@ def files_in(folder: Path) -> dict[str, Path]:
     return {str(path.relative_to(folder)): path for path in files_below(folder)}
 
 
-def debian_files(installed: Path, packages: Path, present: Collection[str]) -> Payload:
-    """The libraries from Debian's packages that the installed files load, and those packages' licences."""
-    found = {f"licenses/debian/{name}": path for name, path in files_in(packages / LICENSES).items()}
-    pending, folders = files_below(installed), library_folders(packages)
-    known = {*SYSTEM_LIBRARIES, *present, *(path.name for path in pending)}
+@dataclass(frozen=True)
+class DebianShare:
+    """What an application takes from Debian's packages."""
+
+    files: Payload = field(default_factory=dict)  # libraries and licences
+    packages: dict[DebianPackage, list[str]] = field(default_factory=dict)  # each with its libraries that are shipped
+
+    @property
+    def libraries(self) -> list[str]:
+        return sorted(name for names in self.packages.values() for name in names)
+
+
+def debian_share(
+    loaders: Iterable[Path], packages: Path, present: Collection[str], read: Iterable[str] = ()
+) -> DebianShare:
+    """The libraries that `loaders` load from the unpacked `packages`, beyond those that are `present`.
+
+    A package is also in use if the build has `read` one of its headers or static libraries.
+    """
+    owners, folders, files = owners_in(packages), library_folders(packages), dict[str, Path | bytes]()
+    compiled_in = (
+        Path(name).resolve() for name in read if name.startswith(str(packages)) and ".so" not in Path(name).name
+    )
+    in_use: dict[DebianPackage, list[str]] = {
+        owners[path]: [] for path in compiled_in if path in owners and path.is_file()
+    }
+    loaders = list(loaders)
+    known, pending = {*SYSTEM_LIBRARIES, *present, *(path.name for path in loaders)}, list(map(loading_of, loaders))
     while pending:
-        for name in set(_needed(pending.pop())) - known:
-            known.add(name)
-            if library := next((folder / name for folder in folders if (folder / name).is_file()), None):
-                found[f"lib/{name}"] = library.resolve()
-                pending.append(library)
-    return found
+        loading = pending.pop()
+        searched = [*(packages / folder.lstrip("/") for folder in loading.folders), *folders]
+        for name in sorted(set(loading.needed) - known):
+            if library := next(((folder / name).resolve() for folder in searched if (folder / name).is_file()), None):
+                known.add(name)
+                pending.append(loading_of(library))
+                files[f"lib/{name}"] = relocated(library, pending[-1])
+                in_use.setdefault(owners[library], []).append(name)
+    everything = sorted(set(owners.values()))
+    for package in in_use:
+        # Some leave their copyright file to another package of the same source.
+        names = [package.name, *(other.name for other in everything if other.source == package.source)]
+        if licence := next((it for name in names if (it := packages / LICENSES / name / "copyright").is_file()), None):
+            files[f"licenses/debian/{package.name}/copyright"] = licence.resolve()
+    return DebianShare(files, {package: sorted(in_use[package]) for package in sorted(in_use)})
 
 
-def _needed(path: Path) -> tuple[str, ...]:
-    try:
-        elf = read_elf(path) if path.is_file() else None
-    except Damaged:  # the audit will say so
-        return ()
-    return elf.needed if elf else ()
-
-
-def _files_of(path: Path, place: str, setting: str) -> Iterator[tuple[str, Path]]:
+def files_of(
+    path: Path, place: str, setting: str, is_left_out: Callable[[Path], bool] = lambda path: path.name == ".git"
+) -> Iterator[tuple[str, Path]]:
     """Each file at `path` with its name in the bundle. Links are followed, since the board lacks their targets."""
     files = [] if path.is_dir() else [path]
     for parent, folders, names in os.walk(path, followlinks=True):
-        folders[:] = [name for name in folders if name != ".git"]
-        files += [Path(parent, name) for name in names]
+        folders[:] = [name for name in folders if not is_left_out(Path(parent, name))]
+        files += [Path(parent, name) for name in names if not is_left_out(Path(parent, name))]
         if len(files) > MOST_FILES:
             raise InputError(f"{setting}: {path} holds over {MOST_FILES:,} files", "name only what the board needs")
     if not files:

@@ -140,7 +140,8 @@ class Project:
     @property
     def components(self) -> tuple[str, ...]:
         """Those that every board of the project gets, besides its profile's."""
-        return tuple(self.values.get("components", ()))
+        application = self.application
+        return (*self.values.get("components", ()), *(application.components if application else ()))
 
     @property
     def models(self) -> list[dict[str, Any]]:

@@ -6,14 +6,16 @@ from pathlib import Path
 from shlex import quote
 
 from nnship.devices.releases import hooks
-from nnship.devices.releases.extras import ENVIRONMENT
+from nnship.devices.releases.extras import DATA, environment
 from nnship.devices.releases.history import History, Release
 from nnship.devices.releases.shipment import opened
+from nnship.devices.releases.strays import RESCUED
 from nnship.devices.remote import Sink
 from nnship.errors import CheckError, DeviceError, InputError
 from nnship.progress import SILENT, Progress
 from nnship.results.devices import DeployResult, ReleaseSummary, RollbackResult, RunResult, StatusResult
-from nnship.workflows.deploy import Models, deployed, restart
+from nnship.workflows.activation import Activator
+from nnship.workflows.deploy import Models, deployed
 from nnship.workflows.fleet import Session, on_each_device
 from nnship.workflows.shipments import Shipments
 from nnship.workflows.targets import TargetSelection, live_release
@@ -38,7 +40,7 @@ def deploy(
         def work(session: Session) -> list[DeployResult]:
             shipment = given or shipments.for_session(session)
             with deployed(
-                session, shipment, where.fleet, progress, drop_application=drop_application, models=models
+                session, shipment, where.fleet, progress, drop_application=drop_application, models=models, revive=True
             ) as outcome:
                 result: DeployResult = {
                     "device": session.entry.name,
@@ -52,7 +54,8 @@ def deploy(
                     "sent_files": list(outcome.sent),
                     "sent_bytes": session.device.sent_bytes,
                     "judged": list(outcome.judged.right),
-                    "warnings": list(outcome.judged.warnings),
+                    "warnings": [*outcome.judged.warnings, *outcome.activation.warnings, *_rescues(session)],
+                    "service": outcome.activation.service,
                 }
                 return [result]
 
@@ -70,9 +73,13 @@ def rollback(where: TargetSelection, to: str | None = None, progress: Progress =
                     f"release {target.name} on {session.entry.name} is damaged: {', '.join(damage[:5])}",
                     "choose another with --to, or deploy its bundle again",
                 )
+            activator = Activator(session, progress)
+            activator.prepare(target.application)
+            if target.name in history.moved:
+                session.store.relocate(target)
             session.store.switch(target)
             try:
-                restarted = restart(session, target)
+                activation = activator.activate(target, live, going_back=True)
             except CheckError as error:
                 raise CheckError(f"{error.message}\n  {target.name} is live all the same", error.hint) from None
         result: RollbackResult = {
@@ -80,7 +87,10 @@ def rollback(where: TargetSelection, to: str | None = None, progress: Progress =
             "emulated": session.facts.emulated,
             **_summary(session, target),
             "from": live.name,
-            "restarted": restarted,
+            "restarted": activation.restarted,
+            "stopped": activation.stopped,
+            "service": activation.service,
+            "warnings": list(activation.warnings),
             "changes": target.changes_since_smoke(session.facts.system),
         }
         return [result]
@@ -94,6 +104,8 @@ def status(where: TargetSelection, progress: Progress = SILENT, health: bool = F
     def work(session: Session) -> list[StatusResult]:
         history = session.store.history()
         live = history.live
+        running = Activator(session, progress).observe(live)
+        moved = ["the prefix has been moved, so env.sh and any service name the old folder; `deploy` mends them"]
         result: StatusResult = {
             "device": session.entry.name,
             "emulated": session.facts.emulated,
@@ -104,9 +116,14 @@ def status(where: TargetSelection, progress: Progress = SILENT, health: bool = F
             "changes": live.changes_since_smoke(session.facts.system) if live else [],
             "locked_by": history.holder,
             "free_bytes": session.facts.free_bytes,
+            "data": f"{session.store.prefix}/{DATA}",
+            "service": running.service,
+            "warnings": [*running.warnings, *(moved if live and live.name in history.moved else [])],
         }
         if health:
             problem = _health_problem(session, live)
+            if not problem and running.service and running.service["state"] != "running":
+                problem = f"the service on {session.entry.name} is {running.service['state']}"
             result["healthy"], result["health_problem"] = problem is None, problem
         return [result]
 
@@ -125,7 +142,8 @@ def run_command(
     def work(session: Session) -> list[RunResult]:
         captured = None
         with live_release(session, where.fleet, progress) as (_, live):
-            enter = f'cd {quote(session.store.path(live))} && . ./{ENVIRONMENT} && exec "$@"'
+            folder = session.store.path(live)
+            enter = f'cd {quote(folder)} || exit\n{environment(folder, live.application)}exec "$@"'
             command = ["sh", "-c", enter, "sh", *argv]
             if sinks:
                 code = session.device.stream(command, timeout, *sinks)
@@ -146,6 +164,14 @@ def run_command(
         return [result]
 
     return on_each_device(where.real_devices("run"), where.fleet, work, progress)
+
+
+def _rescues(session: Session) -> list[str]:
+    return [
+        f"{files[0]}{f' and {len(files) - 1} more' if files[1:] else ''} had been left in the pruned release {name}, "
+        f"and went to {session.store.prefix}/{RESCUED}/{name}; keep such files in $NNSHIP_DATA"
+        for name, files in session.store.rescued.items()
+    ]
 
 
 def _health_problem(session: Session, live: Release | None) -> str | None:

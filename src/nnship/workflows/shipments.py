@@ -15,7 +15,7 @@ from nnship.errors import DeviceError, NnshipError
 from nnship.plan.components import why_not, with_what_fits
 from nnship.plan.plan import make_plan
 from nnship.progress import Progress
-from nnship.workflows.application import ensure_release
+from nnship.workflows.application import application_in, ensure_release
 from nnship.workflows.build import BuildOptions
 from nnship.workflows.fleet import Session
 
@@ -55,7 +55,8 @@ class Shipments:
         if board.abi != live.abi or not live.glibc:
             return board
         needed, optional = self._components
-        if live.python and board.adjusted(chain(needed, *optional)).uses_python:
+        is_python = (application := application_in(self._options)) and application.is_python
+        if live.python and (is_python or board.adjusted(chain(needed, *optional)).uses_python):
             board = replace(board, python=live.python)
         if live.page_size > board.page_size:
             board = replace(board, page_size=live.page_size)

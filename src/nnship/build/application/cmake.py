@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nnship.build.application import stale
-from nnship.build.application.libraries import library_folders
+from nnship.build.application import opencv, stale
+from nnship.build.application.libraries import library_folders, private_folders
 from nnship.build.application.settings import Application
 from nnship.build.compile.driver import Driver
 from nnship.build.cross import cmake_toolchain
@@ -106,8 +106,10 @@ class CMakeBuild:
         linking = [*values(self.plan.linker_flags), "-Wl,--disable-new-dtags"]
         if self.packages:
             headers = [self.packages / "usr/include", *self.packages.glob("usr/include/*-linux-*")]
+            headers += self.packages.glob(opencv.HEADERS)
             compiling += [f"-isystem{folder}" for folder in headers]
             linking += [flag for folder in self._libraries for flag in (f"-L{folder}", f"-Wl,-rpath-link,{folder}")]
+            linking += ["-Wl,--as-needed", *(f"-Wl,-rpath-link,{folder}" for folder in private_folders(self.packages))]
         definitions = {
             "CMAKE_TOOLCHAIN_FILE": str(self.work / "toolchain.cmake"),
             "CMAKE_BUILD_TYPE": application.build_type,

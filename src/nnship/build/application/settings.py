@@ -13,6 +13,27 @@ from nnship.config import schema
 
 BUILTIN = "builtin"  # in `models`: nnship's own small model, in float32 and int8
 BUILD_TYPES = ("Release", "MinSizeRel", "RelWithDebInfo", "Debug")
+NAME = r"[A-Za-z0-9][\w.+-]{0,63}"
+SETTLE_SECONDS = 10
+WHEELS_LOCK = "nnship-wheels.lock"
+
+
+@dataclass(frozen=True)
+class PythonRuntime:
+    """What makes a runtime importable."""
+
+    components: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+
+
+_NUMPY_1 = ("numpy", 'numpy<2; python_version < "3.13"')
+RUNTIMES = {
+    "litert": PythonRuntime(("delegate", "litert")),
+    "tflite-runtime": PythonRuntime(("delegate",), ("tflite-runtime", *_NUMPY_1)),
+    "pyarmnn": PythonRuntime(("pyarmnn",), _NUMPY_1),
+    "onnxruntime": PythonRuntime((), ("onnxruntime",)),
+    "none": PythonRuntime(),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +52,26 @@ class Application:
     timeout: int = 300
     convert: bool = False  # its .onnx models are shipped as .tflite
     model_settings: tuple[Mapping[str, Any], ...] = ()  # the project's `models`
+    python: Path | None = None
+    requirements: Path | None = None
+    runtime: str = "litert"
+    service: str = ""
+    settle: int = SETTLE_SECONDS
+    version: str = ""
+    maintainer: str = ""
+
+    @property
+    def is_python(self) -> bool:
+        return self.python is not None or self.requirements is not None
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it has a CMake project. Only one in Python can do without."""
+        return not self.is_python or self.cmake != Path() or (self.source / "CMakeLists.txt").is_file()
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        return RUNTIMES[self.runtime].components if self.is_python else ()
 
     @property
     def source(self) -> Path:
@@ -58,12 +99,19 @@ def _inner_path(value: Any) -> Path:
     return found
 
 
+def _code_folder(value: Any) -> Path:
+    if ":" in str(found := path(value)):
+        raise Invalid("a folder on PYTHONPATH cannot have a colon in its name")
+    return _inner_path(value) if found.parts else found
+
+
 def _option_value(value: Any) -> str:
     return ";".join(schema.listing(schema.prose)(value))
 
 
+_version = schema.matching(r"\d([A-Za-z0-9.+~-]{0,98}[A-Za-z0-9])?", "a version such as 1.4.2")
 FIELDS: dict[str, schema.Validator] = {
-    "name": schema.matching(r"[A-Za-z0-9][\w.+-]{0,63}", "a name of letters, digits, dots and dashes"),
+    "name": schema.matching(NAME, "a name of letters, digits, dots and dashes"),
     "cmake": path,
     "build_type": schema.one_of(BUILD_TYPES, "build type"),
     "options": schema.mapping(schema.matching(r"[A-Za-z_][\w.+-]*(:[A-Z]+)?", "a CMake variable"), _option_value),
@@ -75,6 +123,13 @@ FIELDS: dict[str, schema.Validator] = {
     "health": _command,
     "restart": _command,
     "timeout": schema.integer(1, 86_400),
+    "python": _code_folder,
+    "requirements": path,
+    "runtime": schema.one_of(RUNTIMES, "runtime", {"ai-edge-litert": "litert"}),
+    "service": _command,
+    "settle": schema.integer(0, 3600),
+    "version": lambda value: _version(schema.text(value).removeprefix("v")),
+    "maintainer": schema.matching(r"[^<>\x00-\x1f]+ <[^<>\s]+>", "a name and an address, as in Ada <ada@example.com>"),
 }
 RECORD = schema.record(FIELDS, required=["health"])
 

@@ -13,11 +13,16 @@ _LISTING, _NOTES = "inputs.txt", "inputs.json"
 LIST_INPUTS = f"{{ ninja -t deps; ninja -t targets rule; ninja -t query build.ninja; }} >{_LISTING} 2>/dev/null"
 
 
-def note_inputs(build: Path, folders: Sequence[Path]) -> None:
-    """Notes how the listed files below `folders` are now."""
+def inputs_of(build: Path) -> set[str]:
+    """The paths of the files that the last build read, among other things."""
     listing = build / _LISTING
     lines = listing.read_text(errors="surrogateescape").splitlines() if listing.is_file() else []
-    names = {os.path.normpath(build / line.lstrip(" |")) for line in set(lines)}
+    return {os.path.normpath(build / line.lstrip(" |")) for line in set(lines)}
+
+
+def note_inputs(build: Path, folders: Sequence[Path]) -> None:
+    """Notes how the listed files below `folders` are now."""
+    names = inputs_of(build)
     tops, cache = tuple(os.path.join(folder, "") for folder in folders), os.path.join(paths.cache(), "")
     own = [name for name in names if name.startswith(tops) and not name.startswith(cache)]
     (build / _NOTES).write_text(json.dumps({name: _state(name) for name in own}))

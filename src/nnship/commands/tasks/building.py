@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nnship.commands import build_views
+from nnship.commands import build_views, lazy
 from nnship.commands.checks import writable_folder
 from nnship.commands.declarations import Flag
 from nnship.commands.flag_sets import APPLICATION, BUILD, PROFILE, VARIANT
@@ -26,6 +27,17 @@ def _signing_key(name: str) -> Path:
     return require_key(Path(name).expanduser())
 
 
+def _formats(names: list[str]) -> object:
+    kind = lazy.schema.one_of(("tar", "deb", "oci"), "format", {"tar.gz": "tar", "docker": "oci"})
+    return tuple(dict.fromkeys(lazy.schema.listing(kind, split=True)(",".join(names))))
+
+
+def _version(text: str) -> object:
+    from nnship.build.application.settings import FIELDS
+
+    return FIELDS["version"](text)
+
+
 def _summary_path(name: str) -> Path | None:
     if not name:
         return None
@@ -42,6 +54,8 @@ def _summary_path(name: str) -> Path | None:
     VARIANT,
     APPLICATION,
     out=Flag("The folder for the bundles.", "dist", check=lambda name: writable_folder("out", name)),
+    format=Flag("tar; deb, a Debian package; or oci, a container image. Repeats.", (), check=_formats, otherwise="tar"),
+    package_version=Flag("The version of a deb or an image.", check=_version, otherwise="the application's"),
     sign=Flag("An SSH key with which to sign each bundle.", check=_signing_key),
     report=Flag("A .md file to write a job summary to.", check=_summary_path),
 )
@@ -58,17 +72,33 @@ def build(call: Call[BuildJson]) -> None:
     options, folder = with_application(build_flags.build_options(flags), application), flags["out"]
     plans, call.result["skipped"] = build_flags.chosen_plans(flags, project, call.progress)
     call.result["bundles"] = []
+    formats, version = (
+        flags["format"] or ("tar",),
+        flags["package_version"] or (application.version if application else ""),
+    )
+    if packaged := [kind for kind in formats if kind != "tar"]:
+        from nnship.workflows.system_packages import check_format, publish_package
+
+        for plan, kind in product(plans, packaged):
+            check_format(kind, plan.board, application)
     if call.dry:
         steps = [_step(plan, folder) for plan in plans]
         if application:
             checked_inputs(application)
             steps.append(f"compile what has changed of {application.name}, add it to each bundle, and audit it")
-        return call.would(*steps)
+        return call.would(*steps, *(f"pack each as {kind}" for kind in packaged))
     for plan in plans:
-        bundle = publish(ensure_release(plan, options, call.progress), folder)
-        row = _row(plan, bundle, _signed(bundle.path, flags["sign"], call.progress) if flags["sign"] else None)
-        call.result["bundles"].append(row)
-        call.show(build_views.draw_bundle, row)
+        built = ensure_release(plan, options, call.progress)
+        for kind in formats:
+            if kind == "tar":
+                bundle = publish(built, folder)
+            else:
+                bundle = publish_package(kind, built, application, version, folder, call.progress)
+            row = _row(
+                plan, bundle, kind, _signed(bundle.path, flags["sign"], call.progress) if flags["sign"] else None
+            )
+            call.result["bundles"].append(row)
+            call.show(build_views.draw_bundle, row)
     if flags["report"]:
         from nnship.reports.markdown import build_summary
 
@@ -120,7 +150,7 @@ def _signed(archive: Path, key: Path, progress: Progress) -> Path:
         return sign(archive, key)
 
 
-def _row(plan: Plan, bundle: Bundle, signature: Path | None) -> BundleRow:
+def _row(plan: Plan, bundle: Bundle, kind: str, signature: Path | None) -> BundleRow:
     from nnship.workflows.application import ApplicationBundle
     from nnship.workflows.evidence import level_after_build
 
@@ -144,10 +174,13 @@ def _row(plan: Plan, bundle: Bundle, signature: Path | None) -> BundleRow:
             "unchanged": own.unchanged,
             "build_folder": own.build_folder,
             "log": own.log,
+            "wheels": own.wheels,
+            "size": own.size,
         }
     )
     return {
         "board": bundle.board,
+        "format": kind,
         "path": str(bundle.path),
         "sha256": bundle.sha256,
         "debug_path": bundle.debug_path,

@@ -40,9 +40,9 @@ def probe(call: Call[ProbeJson]) -> None:
     from nnship.commands import device_views
     from nnship.workflows import probe as workflow
 
-    targets, path = _real_targets(call.flags, "probe"), call.flags["save"]
+    targets, path = real_targets(call.flags, "probe"), call.flags["save"]
     if call.dry:
-        return call.would(*_for_each(targets, "read"), *([f"write {path}"] if path else []))
+        return call.would(*for_each(targets, "read"), *([f"write {path}"] if path else []))
     with partial_results(call, lambda: workflow.probe(targets, path, call.progress)) as results:
         call.result["results"] = results
         for result in results:
@@ -73,13 +73,13 @@ def deploy(call: Call[DeployJson]) -> None:
     if signers_name is not None and not (bundle and signers_name):
         raise InputError("--require-signature needs a file of allowed signers, and --bundle", "give both")
     signers = Path(signers_name).expanduser() if signers_name else None
-    targets = _real_targets(call.flags, "deploy", needs_boards=not bundle)
+    targets = real_targets(call.flags, "deploy", needs_boards=not bundle)
     if call.dry:
         steps = [f"verify {bundle}" if bundle else "build what is missing"]
         if not bundle and (application := application_in(targets.build)):
             checked_inputs(application)
             steps.append(f"compile {application.name}, which goes live only if this passes: {application.health}")
-        return call.would(*steps, *_for_each(targets, "deploy to"))
+        return call.would(*steps, *for_each(targets, "deploy to"))
     drop, models = not call.flags["application"], _project_models(call)
     work = partial(releases.deploy, targets, bundle, call.progress, drop, signers, models)
     with partial_results(call, work) as results:
@@ -94,9 +94,9 @@ def rollback(call: Call[RollbackJson]) -> None:
     from nnship.commands import device_views
     from nnship.workflows import releases
 
-    targets, to = _real_targets(call.flags, "rollback"), call.flags["to"]
+    targets, to = real_targets(call.flags, "rollback"), call.flags["to"]
     if call.dry:
-        return call.would(*_for_each(targets, f"go back to {f'release {to}' if to else 'the previous release'} on"))
+        return call.would(*for_each(targets, f"go back to {f'release {to}' if to else 'the previous release'} on"))
     with partial_results(call, lambda: releases.rollback(targets, to, call.progress)) as results:
         call.result["results"] = results
         call.show(device_views.draw_rollbacks, results)
@@ -108,9 +108,9 @@ def status(call: Call[StatusJson]) -> None:
     from nnship.commands import device_views
     from nnship.workflows import releases
 
-    targets, health = _real_targets(call.flags, "status"), call.flags["health"]
+    targets, health = real_targets(call.flags, "status"), call.flags["health"]
     if call.dry:
-        return call.would(*_for_each(targets, "run the health command on" if health else "read"))
+        return call.would(*for_each(targets, "run the health command on" if health else "read"))
     with partial_results(call, lambda: releases.status(targets, call.progress, health)) as results:
         call.result["results"] = results
         call.show(device_views.draw_statuses, results)
@@ -130,9 +130,9 @@ def run(call: Call[RunJson]) -> None:
     argv = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     if not argv:
         raise InputError("no command was given", "put it after --, as in: run --device D -- nnship-runner info")
-    targets, seconds = _real_targets(call.flags, "run"), call.flags["timeout"]
+    targets, seconds = real_targets(call.flags, "run"), call.flags["timeout"]
     if call.dry:
-        return call.would(*_for_each(targets, f"run {shlex.join(argv)} on"))
+        return call.would(*for_each(targets, f"run {shlex.join(argv)} on"))
     alone = len(targets.entries) == 1 and not call.json
     sinks = (_passing_to(sys.stdout.buffer), _passing_to(sys.stderr.buffer)) if alone else None
     with partial_results(call, lambda: releases.run_command(targets, argv, seconds, sinks, call.progress)) as results:
@@ -149,6 +149,7 @@ def run(call: Call[RunJson]) -> None:
 @task(
     board=Flag("The profile whose CPU it has.", check=lambda name: name or None, fallback="rpi4"),
     adb=Flag("Also start adbd, which gives anyone on this host a root shell in the board.", False),
+    systemd=Flag("Start the larger variant, with systemd, Python and dpkg, in which to try a service.", False),
     stop=Flag("Stop it. Its disk is kept.", False),
     erase=Flag("Stop it, and empty its disk.", False),
 )
@@ -165,16 +166,18 @@ def virtual(call: Call[VirtualJson]) -> None:
         machine.erase() if erase else machine.stop()
         call.result["running"] = False
         return call.show(console.say, f"The virtual board is stopped{', and its disk is empty' if erase else ''}")
-    running = machine.start(profile, adb, progress=call.progress)
-    if ("board" in call.flags.given and running.board != profile.name) or (adb and "adb" not in running.ports):
+    running = machine.start(profile, adb, progress=call.progress, systemd=call.flags["systemd"])
+    lacks = (adb and "adb" not in running.ports) or (call.flags["systemd"] and not running.systemd)
+    if lacks or ("board" in call.flags.given and running.board != profile.name):
         raise InputError("the virtual board is already running, with other settings", "run `virtual --stop` first")
     call.result |= {"running": True, "board": running.board, "ports": running.ports, "ssh_config": machine.ssh_config}
+    call.result["systemd"] = running.systemd
     rows = [(name, kind, f"127.0.0.1:{running.ports[kind]}") for name, kind in NAMES.items() if kind in running.ports]
     call.show(console.table, ("--device", "server", "address"), rows)
     call.show(console.say, f"For a shell: ssh -F {shlex.quote(str(machine.ssh_config))} virtual")
 
 
-def _real_targets(flags: FlagValues, task_name: str, needs_boards: bool = True) -> TargetSelection:
+def real_targets(flags: FlagValues, task_name: str, needs_boards: bool = True) -> TargetSelection:
     """The targets of a task that cannot use the emulator."""
     from nnship.devices.inventory import EMULATOR
     from nnship.workflows.project import load_project
@@ -189,7 +192,7 @@ def _real_targets(flags: FlagValues, task_name: str, needs_boards: bool = True) 
     return select_targets(flags, project, devices, needs_boards)
 
 
-def _for_each(targets: TargetSelection, doing: str) -> list[str]:
+def for_each(targets: TargetSelection, doing: str) -> list[str]:
     return [f"{doing} {entry.name}" for entry in targets.entries]
 
 

@@ -22,6 +22,8 @@ class VirtualAddress(SshAddress):
         board, server = VirtualBoard(), NAMES[self.destination.host]
         if not (running := board.running()):
             raise DeviceError("the virtual board is not running", "run `virtual`")
+        if server not in running.ports and running.systemd:
+            raise DeviceError(f"the virtual board with systemd has no {server}", "use --device virtual")
         if server not in running.ports:
             raise DeviceError("the virtual board has no adb", "run `virtual --stop`, then `virtual --adb`")
         if server == "adb":

@@ -1,6 +1,7 @@
 """Whether a live board can take a bundle. Nothing has been sent yet."""
 
 from nnship.boards.systems import is_older
+from nnship.bundle.layout import LITERT_NATIVE_RUNNER, LITERT_RUNNER
 from nnship.devices.probe.facts import Facts
 from nnship.devices.probe.profiles import live_profile
 from nnship.devices.releases.shipment import Shipment
@@ -28,6 +29,27 @@ def check_fit(name: str, facts: Facts, shipment: Shipment) -> None:
             "\n  ".join([f"{name} cannot run the bundle for {wanted.name}:", *problems]),
             "`probe` names the profile that matches it, or writes one",
         )
+    _check_python(name, facts, shipment)
+
+
+def _check_python(name: str, facts: Facts, shipment: Shipment) -> None:
+    application, wanted = shipment.application, shipment.board.python
+    if application and application.python_path:
+        needs, fits = f"{application.name} is built for Python {wanted}", facts.python == wanted
+    elif "pyarmnn" in shipment.board.components:
+        needs, fits = "the component pyarmnn needs Python", bool(facts.python)
+    else:
+        needs = "the component litert needs Python on a board of this kind"
+        fits = bool(facts.python) or LITERT_RUNNER not in shipment.files or LITERT_NATIVE_RUNNER in shipment.files
+    if fits:
+        return
+    if facts.python:
+        raise DeviceError(
+            f"{needs}, and {name} has Python {facts.python}",
+            f"build with the board's --os, or with `python: {facts.python}` in its profile",
+        )
+    virtual = "; the virtual board has it after `virtual --stop` and `virtual --systemd`" if facts.emulated else ""
+    raise DeviceError(f"{needs}, and {name} has no python3", f"install python3 there{virtual}")
 
 
 def check_place(name: str, facts: Facts) -> None:

@@ -44,6 +44,7 @@ class History:
     releases: tuple[Release, ...]  # newest first
     live: Release | None
     holder: str | None = None  # who has the lock
+    moved: frozenset[str] = frozenset()  # the releases whose env.sh names another folder than theirs
 
     def named(self, name: str | None) -> Release | None:
         return next((release for release in self.releases if release.name == name), None)

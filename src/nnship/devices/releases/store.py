@@ -8,12 +8,14 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from shlex import quote
 from typing import cast
 
 from nnship.bundle import manifest
-from nnship.devices.releases.extras import RECORD, VERIFIED, VERIFY, extras
+from nnship.bundle.application import LIBRARY_TREES
+from nnship.devices.releases import strays
+from nnship.devices.releases.extras import ENVIRONMENT, RECORD, SUMS, VERIFIED, VERIFY, extras
 from nnship.devices.releases.history import FORMAT, NAME, History, Release
 from nnship.devices.releases.lock import CLAIMS, board_lock
 from nnship.devices.releases.shipment import OURS, Shipment
@@ -32,6 +34,10 @@ for folder in releases/*; do
 record=
 {{ read -r record <"$folder/{RECORD}"; }} 2>/dev/null
 printf 'release %s %s\\n' "${{folder#*/}}" "$record"
+line=
+{{ {{ read -r _; read -r line; }} <"$folder/{ENVIRONMENT}"; }} 2>/dev/null
+case $line in "export NNSHIP_RELEASE="*)
+command eval "$line" && [ "$NNSHIP_RELEASE" -ef "$folder" ] || echo "moved ${{folder#*/}}" ;; esac
 done"""
 _HOLDERS = f'for other in {OURS}/locks/*; do alive "$other" && echo "holder ${{other#*locks/*.*.*.}}"; done; true'
 
@@ -46,7 +52,9 @@ class Store:
     def __init__(self, device: RemoteDevice, prefix: str) -> None:
         self.device = device
         self.prefix = prefix
+        self.rescued: dict[str, list[str]] = {}  # by pruned release, the files that were moved to the data folder
         self._fence: str | None = None
+        self._listed: dict[str, list[str]] = {}  # each release's files, once `reusable` has read them
 
     def path(self, release: Release) -> str:
         return f"{self.prefix}/releases/{release.name}"
@@ -74,7 +82,7 @@ class Store:
                 f"{self.prefix}/current on {self.device.name} is not nnship's", "choose another folder with --prefix"
             )
         live = next((release for release in releases if f"releases/{release.name}" == said.get("live")), None)
-        return History(tuple(releases), live, said.get("holder"))
+        return History(tuple(releases), live, said.get("holder"), frozenset(re.findall(r"^moved (.*)$", printed, re.M)))
 
     def damage(self, release: Release) -> list[str]:
         """The files that are no longer as they were sent."""
@@ -92,6 +100,7 @@ class Store:
         for release, text in zip(history.releases, texts, strict=True):
             with suppress(ValueError, KeyError, TypeError, AttributeError):  # a damaged one offers nothing
                 held = json.loads(text)["files"]
+                self._listed[release.name] = list(held)
                 for name, entry in shipment.files.items():
                     if "sha256" in entry and held.get(name) == entry:
                         found.setdefault(name, release.name)
@@ -103,10 +112,12 @@ class Store:
         lacking = [name for name in shipment.files if name not in reusable]
         files: dict[str, Path | bytes] = {name: shipment.root / name for name in lacking}
         files |= extras(shipment, self.path(release)) | {RECORD: _line(release.record)}
+        trees = self._unchanged_trees(shipment, reusable)
         steps = [
             f"cd {quote(self.prefix)} && mkdir {folder} && cd {folder} || exit 1",
+            *(_copy_tree_step(tree, holder) for tree, holder in trees.items()),
             "gzip -dc | tar -xf - || exit 1" if compress else "tar -xf - || exit 1",
-            *_link_steps(reusable),
+            *_link_steps({name: at for name, at in reusable.items() if not name.startswith(tuple(trees))}),
             f"sh {VERIFY}; true",
         ]
         try:
@@ -125,6 +136,25 @@ class Store:
             "run this again; if it happens twice, suspect the board's card or memory",
         )
 
+    def _unchanged_trees(self, shipment: Shipment, reusable: Mapping[str, str]) -> dict[str, str]:
+        """The largest folders of Python libraries that one release holds exactly, each with a slash, and that release.
+
+        One command links such a folder, and brings along the bytecode that the board's Python has made in it.
+        """
+        found: dict[str, str] = {}
+        pending = [f"{tree}/" for tree in LIBRARY_TREES]
+        while pending:
+            tree = pending.pop()
+            names = [name for name in shipment.files if name.startswith(tree)]
+            holders = {reusable.get(name, "") for name in names if "sha256" in shipment.files[name]}
+            holder = holders.pop() if len(holders) == 1 else ""
+            if holder and {name for name in self._listed.get(holder, ()) if name.startswith(tree)} == set(names):
+                found[tree] = holder
+            elif tree[:-1] in LIBRARY_TREES:  # one wheel has changed, and the others may not have
+                inner = (PurePosixPath(name.removeprefix(tree)).parts for name in names)
+                pending += sorted({f"{tree}{parts[0]}/" for parts in inner if len(parts) > 1})
+        return found
+
     def discard(self, folder: str) -> None:
         """Removes a staged release. If the board is gone, the next job does."""
         with suppress(DeviceError):
@@ -138,16 +168,43 @@ class Store:
         arrive = [room, f"mv {staged.folder} {final}", _SYNC] if staged else []
         # `mv link current` would move it into the live folder, and BusyBox may lack -T.
         link = [f"ln -sfn {final} {_WORK}/current", f"mv -f {_WORK}/current ./", _SYNC]
-        self._change([*arrive, *link, *_prune_steps(prune)], "switch releases")
+        self._change([*arrive, *link, *self._prune_steps(prune)], "switch releases")
 
     def prune(self, names: Sequence[str]) -> None:
         if names:
-            self._change(_prune_steps(names), "remove old releases")
+            self._change(self._prune_steps(names), "remove old releases")
+
+    def relocate(self, release: Release) -> None:
+        """Mends the env.sh of a whole release whose prefix has been moved or copied, and that file's hash."""
+        folder, line = f"releases/{release.name}", quote(f"export NNSHIP_RELEASE={quote(self.path(release))}")
+        old, new = f"{folder}/{ENVIRONMENT}", f"{_WORK}/{ENVIRONMENT}"
+        steps = [
+            f"{{ read -r first; read -r _; printf '%s\\n' \"$first\" {line}; cat; }} <{old} >{new}",
+            f"sum=$(cd {_WORK} && sha256sum ./{ENVIRONMENT})",
+            f'while IFS= read -r line; do [ "${{line#*  }}" != ./{ENVIRONMENT} ] || line=$sum',
+            f"printf '%s\\n' \"$line\"; done <{folder}/{SUMS} >{_WORK}/sums",
+            _SYNC,
+            f"mv -f {new} {old} && mv -f {_WORK}/sums {folder}/{SUMS}",
+        ]
+        self._change(steps, "mend the release's env.sh")
 
     def update_record(self, release: Release) -> None:
         text, new = quote(_line(release.record).decode()), f"{_WORK}/record"
         steps = [f"printf %s {text} >{new}", _SYNC, f"mv -f {new} releases/{release.name}/{RECORD}"]
         self._change(steps, "update the release's record")
+
+    def _prune_steps(self, names: Sequence[str]) -> list[str]:
+        """Shell code that removes releases, out of sight first so that no half of one is listed. It never fails.
+
+        Files that did not come with a release move to the data folder, or else nothing is removed.
+        """
+        if not names:
+            return []
+        left = strays.strays_in(names, self._in_prefix(strays.survey_script(names), "read the old releases"))
+        self.rescued |= left
+        old, moved = (" ".join(f"{folder}/{name}" for name in names) for folder in ("releases", _WORK))
+        rescues = [step for name, files in left.items() for step in strays.rescue_steps(name, files)]
+        return [" && ".join([*rescues, f"mv {old} {_WORK}/", f"rm -rf {moved}"]) + " || true"]
 
     def _change(self, steps: Sequence[str], doing: str) -> None:
         assert self._fence, "the store is not locked"
@@ -199,9 +256,6 @@ def _link_steps(reusable: Mapping[str, str]) -> list[str]:
     return [*steps, 'cd "$new"']
 
 
-def _prune_steps(names: Sequence[str]) -> list[str]:
-    """Shell code that removes releases, out of sight first so that no half of one is listed. It never fails."""
-    if not names:
-        return []
-    old, moved = (" ".join(f"{folder}/{name}" for name in names) for folder in ("releases", _WORK))
-    return [f"mv {old} {_WORK}/ && rm -rf {moved} || true"]
+def _copy_tree_step(tree: str, release: str) -> str:
+    source, parent = quote(f"../../../releases/{release}/{tree[:-1]}"), quote(posixpath.dirname(tree[:-1]))
+    return f"mkdir -p {parent} && {{ cp -al {source} {parent} || cp -a {source} {parent}; }} 2>/dev/null </dev/null"

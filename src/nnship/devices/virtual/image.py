@@ -8,12 +8,11 @@ import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from nnship import archives
 from nnship.abi import Abi
 from nnship.cache import Area, cached_folder
-from nnship.debian import debs
 from nnship.debian.loader import is_library, loader_command
-from nnship.engines.packages import DebianPackages, downloaded
+from nnship.engines.debian_root import unpack_root
+from nnship.engines.packages import DebianPackages
 from nnship.files import digest
 from nnship.progress import Progress
 
@@ -28,7 +27,6 @@ _PACKAGES = (
     *("libstdc++6", "openssh-server", "tar"),
 )
 _MODULES = ("virtio_pci", "virtio_blk", "virtio_net", "virtio-rng", "crc32c_generic", "ext4")
-_MERGED = ("bin", "sbin", "lib")
 _LEFT_OUT = re.compile(r"^usr/share/|/gconv/|/perl|/systemd/|^usr/bin/(perl|dpkg)")
 _INIT = '#!/bin/sh\nfor module in /modules/*; do busybox insmod "$module"; done\n' + (
     "busybox mount -t devtmpfs dev /dev\ntar -xf /dev/vdb -C / --no-same-owner\nexec sh /etc/boot.sh\n"
@@ -67,17 +65,7 @@ def adbd_tree(progress: Progress) -> Path:
 
 def unpack_userland(root: Path, packages: Sequence[str], left_out: re.Pattern[str], architecture: str = ABI) -> None:
     """Unpacks a root to boot: the packages and all that they depend on, with a merged /usr. No script is run."""
-
-    def place(name: str) -> str | None:
-        name = f"usr/{name}" if name.split("/")[0] in _MERGED else name
-        return None if left_out.search(name) else name
-
-    with downloaded(SUITE, packages, architecture) as files:
-        for deb in files:
-            with debs.contents(deb) as archive:
-                archives.extract(archive, root, place)
-    for name in _MERGED:
-        (root / name).symlink_to(f"usr/{name}")
+    unpack_root(root, SUITE, packages, architecture, left_out)
 
 
 def unpack_kernel(folder: Path, modules: Path, names: Sequence[str]) -> None:

@@ -33,6 +33,7 @@ joined_on=wlan0 # by network-config
 step join_wifi
 step answer_mdns
 step install_bundle
+step start_service
 step erase_host_key
 rmdir "$boot/nnship" 2>/dev/null
 if [ "$boot" = /run/nnship-boot ]; then umount $boot; fi

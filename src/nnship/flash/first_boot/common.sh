@@ -122,6 +122,16 @@ install_bundle() {
     rm "$card/bundle.tar.gz" "$card/release.tar"
 }
 
+# Only a release with a service has that script. Lingering starts the account's systemd at each boot, with no login.
+start_service() {
+    case $prefix in /*) ;; *) prefix=$(getent passwd "$user" | cut -d: -f6)/$prefix ;; esac
+    [ -f "$prefix/releases/$release/$first_start" ] && [ ! -e "$prefix/current" ] || return 0
+    put 644 "/var/lib/systemd/linger/$user" ''
+    cd "$prefix/releases/$release"
+    runuser -u "$user" -- sh "$first_start"
+    systemctl --no-block restart "user@$(id -u "$user").service" 2>/dev/null || true
+}
+
 # FAT has no permissions, so anyone on the board could read the host key there.
 erase() {
     shred -n 0 -z "$1" 2>/dev/null || true

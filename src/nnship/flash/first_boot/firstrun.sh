@@ -22,7 +22,7 @@ main() {
     boot=$(cd "$(dirname "$0")" && pwd)
     exec >"$boot/nnship-first-boot.log" 2>&1
     for each in set_hostname make_account finish_account authorize_keys enable_ssh set_country join_wifi \
-        install_bundle boot_normally; do
+        install_bundle start_service boot_normally; do
         step $each
     done
     rmdir "$boot/nnship" 2>/dev/null

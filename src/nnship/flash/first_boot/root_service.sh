@@ -59,7 +59,7 @@ main() {
     boot=$in_the_root
     exec >"$outcome.log" 2>&1
     for each in end_wizard end_passwords take_hostname make_account finish_account authorize_keys start_ssh \
-        set_country join_wifi answer_mdns install_bundle; do
+        set_country join_wifi answer_mdns install_bundle start_service; do
         step $each
     done
     echo "first boot has ended${failed:+; these steps failed:$failed}"

@@ -9,6 +9,7 @@ from pathlib import Path
 from nnship.devices.releases.extras import RECORD, VERIFIED, VERIFY, extras, record_of
 from nnship.devices.releases.shipment import Shipment
 from nnship.devices.tar_stream import tar_stream
+from nnship.flash.first_boot import first_start
 from nnship.flash.first_boot.settings import Settings
 from nnship.flash.first_boot.wifi import wifi_variables
 
@@ -33,6 +34,7 @@ class CardPayload:
         shipment, folder = self.shipment, Path("/home", user, self.prefix, "releases", self.release)
         record = record_of(shipment, previous=None)
         ours = extras(shipment, str(folder)) | {RECORD: json.dumps(record).encode() + b"\n"}
+        ours |= first_start.first_start_files(shipment, f"/home/{user}", str(folder.parents[1]))
         return {"nnship/bundle.tar.gz": self.archive, "nnship/release.tar": b"".join(tar_stream(ours))}
 
 
@@ -45,6 +47,7 @@ def script(name: str, settings: Settings, cargo: CardPayload | None, own: Mappin
         "country": settings.country or "",
         "prefix": cargo.prefix if cargo else "",
         "release": cargo.release if cargo else "",
+        "first_start": first_start.SCRIPT,
         "verify": VERIFY,
         "verified": VERIFIED,
         "in_the_root": IN_THE_ROOT,
