@@ -8,8 +8,8 @@ from support.cli import ROOT
 _CMAKE = "cmake_minimum_required(VERSION 3.16)\nproject(hello C)\n"
 
 
-def copy_example(folder):
-    shutil.copytree(ROOT / "examples/classifier", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("dist"))
+def copy_example(folder, name="classifier"):
+    shutil.copytree(ROOT / "examples" / name, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("dist"))
     return folder
 
 

@@ -6,6 +6,8 @@ import random
 import shlex
 import shutil
 import subprocess
+import time
+from contextlib import suppress
 
 from nnship.bundle import manifest, pack
 from nnship.bundle.layout import RUNNER
@@ -13,6 +15,8 @@ from nnship.devices.connect import connect
 from nnship.devices.inventory import Entry
 from nnship.devices.link import Access
 from nnship.devices.virtual.board import VirtualBoard
+from nnship.errors import DeviceError
+from support.waiting import until
 
 PATIENT = 300  # seconds to connect; a loaded machine is no failure
 
@@ -24,13 +28,27 @@ class Rig:
         self.ports = {}
         self._root = None
 
-    def power_on(self):
-        self.ports = self.machine.start(self.profile, adb=True, tied=True).ports
+    def power_on(self, systemd=False):
+        self.ports = self.machine.start(self.profile, adb=not systemd, tied=True, systemd=systemd).ports
         self._root = self.connect("root@virtual")
 
     def power_off(self):
         self.machine.cut_power()
         self._root.close()
+
+    def reboot(self):
+        """From within, which only the board with systemd can."""
+        ask = "cat /proc/sys/kernel/random/boot_id"
+        before = self.root(f"{ask}; systemd-run --quiet --no-block --on-active=1 --timer-property=AccuracySec=1 reboot")
+
+        def is_back():
+            self._root.close()
+            time.sleep(2)
+            with suppress(DeviceError):
+                self._root = connect(Entry("root@virtual", "root@virtual"), Access(30))
+                return self.root(ask) != before
+
+        until(is_back, 1800)
 
     def connect(self, address):
         return connect(Entry(address, address), Access(PATIENT))

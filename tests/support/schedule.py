@@ -15,6 +15,7 @@ _ON_THE_SECOND_BOARD = {
     "devices/test_fleet",
     "devices/test_interruptions",
     "devices/test_lock",
+    "devices/test_operating",
 }
 # Of the files that need a bundle, these start first, so that the run does not end with one worker busy.
 _LONGEST = (
