@@ -10,4 +10,3 @@ target_include_directories(classify SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
 target_link_libraries(classify PRIVATE Armnn::Armnn Armnn::TfLiteParser)
 
 install(TARGETS classify)
-install(FILES classify.service DESTINATION share/systemd)

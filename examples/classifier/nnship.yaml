@@ -7,5 +7,5 @@ application:
   # nnship's own small model, whose classes mean nothing. The README puts a trained one in its place.
   models: [builtin]
   health: classify --model models/builtin-int8.tflite --self-test
-  # With classify.service installed on the board:
-  # restart: systemctl --user try-restart classify
+  # To keep it running, on a board with systemd:
+  # service: classify --model models/builtin-int8.tflite --watch "$NNSHIP_DATA"

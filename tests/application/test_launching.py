@@ -112,6 +112,11 @@ def test_a_package_is_imported_by_its_name_and_a_plain_folder_by_its_modules(tmp
     assert python_path(project.application)[0] == "."
 
 
+def test_a_32_bit_board_is_told_which_runtime_to_choose(nnship, tmp_path, empty_cache):
+    write_python_project(tmp_path, runtime="litert")
+    assert "such as tflite-runtime" in nnship("build", "--board", "rpi4-32", code=2).err
+
+
 def test_a_library_is_charged_with_what_only_it_loads():
     needs = {"codecs": ["gdal", "core", "png"], "gdal": ["sql", "png"], "core": ["blas"], "sql": [], "png": [], "blas": []}
     sizes = {"codecs": 1, "gdal": 20, "sql": 30, "png": 2, "core": 9, "blas": 1}

@@ -1,6 +1,5 @@
 """The user's application on the virtual board."""
 
-import configparser
 import shlex
 import shutil
 
@@ -34,6 +33,7 @@ def test_the_example_goes_live_only_while_it_is_healthy(on_board, once, rig, old
     project = copy_example(tmp_path)
     Image.new("RGB", (50, 37), (250, 30, 10)).save(project / "red.png")
     replace_in(project / "nnship.yaml", "  health:", "  files: [red.png]\n  health:")
+    replace_in(project / "nnship.yaml", "# service:", "service:")
     first = once("deploy")
     assert (first["application"], first["previous"], first["health_checked"]) == ("classify", old, True)
     answer = once("run", "--", "classify", *MODEL, "red.png")["stdout"]
@@ -51,15 +51,11 @@ def test_the_example_goes_live_only_while_it_is_healthy(on_board, once, rig, old
     assert once("run", "--", "classify", *MODEL, "red.png")["stdout"] == changed
     assert rig.root(f"ls {prefix}/releases").split() == [old, first["release"], second["release"]]
 
-    # The board has no systemd, so the unit's own command lines are run as it would run them.
-    unit = configparser.ConfigParser(interpolation=None)
-    unit.read_string(rig.root(f"cat {prefix}/current/share/systemd/classify.service"))
-    service = {key: it.replace("%h/nnship", prefix).replace("%h", prefix) for key, it in unit["Service"].items()}
-    start = f"{service['execstart']} >{prefix}/journal 2>&1 & echo $!"
-    process = rig.root(f"cd {service['workingdirectory']}; {service['execstartpre']}; {start}")
+    # The board has no systemd, so the service's script is run as its unit would run it.
+    process = rig.root(f"sh {prefix}/current/.nnship/service.sh >{prefix}/journal 2>&1 & echo $!")
     try:
         until(lambda: "watching" in rig.root(f"cat {prefix}/journal"))
-        rig.root(f"echo text >{prefix}/pictures/bad.png; cp {prefix}/current/red.png {prefix}/pictures/")
+        rig.root(f"echo text >{prefix}/data/bad.png; cp {prefix}/current/red.png {prefix}/data/")
         until(lambda: changed in rig.root(f"cat {prefix}/journal"))
     finally:
         rig.root(f"kill {process}")

@@ -64,7 +64,7 @@ class SystemPackage:
         }
         if self.application and self.is_service:
             texts[f"{self.folder}/{SERVICE_SCRIPT}"] = service_script(self.application, data)
-        shutil.copytree(self.root, top / self.folder[1:], symlinks=True)
+        shutil.copytree(self.root, top / self.folder[1:], symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
         for name, text in texts.items():
             add_file(top, name, text, executable=name == self.launcher)
         for path in (path for path in files_below(top) if not path.is_symlink()):

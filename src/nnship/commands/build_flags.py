@@ -15,6 +15,7 @@ from nnship.errors import InputError
 from nnship.fetch import gathered
 from nnship.plan.plan import Plan
 from nnship.progress import Progress
+from nnship.workflows.application import check_runtime
 from nnship.workflows.boards import plan_each
 from nnship.workflows.build import BuildOptions
 from nnship.workflows.project import Project
@@ -57,7 +58,10 @@ def chosen_board(flags: FlagValues, project: Project) -> Profile:
 
 def chosen_plans(flags: FlagValues, project: Project, progress: Progress) -> tuple[list[Plan], list["SkippedBoard"]]:
     """The plan for each chosen board, and the boards of `all` that this host cannot build."""
-    return plan_each(chosen_boards(flags, project), wants_all(flags["board"], project), progress, **variant(flags))
+    boards, skips = chosen_boards(flags, project), wants_all(flags["board"], project)
+    for board in () if skips else boards:
+        check_runtime(project.application, board)
+    return plan_each(boards, skips, progress, **variant(flags))
 
 
 def wants_all(given: Sequence[str], project: Project) -> bool:

@@ -1,6 +1,8 @@
 """Results of the device tasks, drawn for the terminal."""
 
+import posixpath
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from nnship.commands.console import say, table
 from nnship.reports.titles import badge_of
@@ -132,8 +134,10 @@ def draw_log_line(device: str, width: int, line: LogLine) -> None:
 
 def draw_copies(results: Sequence[CopyResult]) -> None:
     for result in results:
-        files = result["files"][0] if len(result["files"]) == 1 else f"{len(result['files']):,} files"
-        say(f"{result['device']}: copied {files} ({_size(result['bytes'])}) into {result['folder']}")
+        names = result["files"]
+        files = posixpath.basename(names[0]) if len(names) == 1 else f"{len(names):,} files"
+        folder = PurePosixPath(result["folder"], posixpath.commonpath([*map(posixpath.dirname, names)] or [""]))
+        say(f"{result['device']}: copied {files} ({_size(result['bytes'])}) into {folder}")
 
 
 def draw_summary(results: Sequence[models.RunResult]) -> None:

@@ -96,7 +96,7 @@ class Activator:
 
     def _start(self, systemd: Systemd, application: ShippedApplication, startup: int) -> ServiceState:
         seconds = application.settle + startup if application.settle else 0
-        self._progress.note(f"{self._name}: starting {application.name}, and watching it for {seconds} s")
+        self._progress.note(f"{self._name}: the release is live; starting {application.name}, and watching it for {seconds} s")
         try:
             started = systemd.start(application, seconds)
         except DeviceError as error:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nnship.boards.profile import Profile
 from nnship.build.application.settings import Application
 from nnship.cache import Area, locked
 from nnship.errors import CheckError, InputError
 from nnship.files import digest, sha256_file
+from nnship.plan.components import why_not
 from nnship.plan.fingerprints import memo
 from nnship.plan.fingerprints.closure import modules_key
 from nnship.plan.plan import Plan
@@ -56,6 +58,15 @@ def with_application(options: BuildOptions, application: Application | None) -> 
 
 def application_in(options: BuildOptions) -> Application | None:
     return options.application if isinstance(options, ApplicationOptions) else None
+
+
+def check_runtime(application: Application | None, board: Profile) -> None:
+    """Raises if the board cannot have the application's Python runtime. The planner's own hint would be about --via."""
+    if application and application.components and (reason := why_not(board, application.components)):
+        raise InputError(
+            f"{application.name} cannot have the runtime {application.runtime} on {board.name}: {reason}",
+            "use a 64-bit OS image, or another `application.runtime`, such as tflite-runtime; docs/python.md lists them",
+        )
 
 
 def ensure_release(plan: Plan, options: BuildOptions = DEFAULT_OPTIONS, progress: Progress = SILENT) -> Bundle:

@@ -15,7 +15,7 @@ from nnship.errors import DeviceError, NnshipError
 from nnship.plan.components import why_not, with_what_fits
 from nnship.plan.plan import make_plan
 from nnship.progress import Progress
-from nnship.workflows.application import application_in, ensure_release
+from nnship.workflows.application import application_in, check_runtime, ensure_release
 from nnship.workflows.build import BuildOptions
 from nnship.workflows.fleet import Session
 
@@ -78,6 +78,7 @@ class Shipments:
             made = next((made for known, made in self._made if known == board), None)
             if made is None:
                 try:
+                    check_runtime(application_in(self._options), board)
                     bundle = ensure_release(make_plan(board), self._options, self._progress)
                     made = shipment_of(bundle.root, bundle.sha256)
                 except NnshipError as error:

@@ -14,7 +14,7 @@ from nnship.config import schema
 BUILTIN = "builtin"  # in `models`: nnship's own small model, in float32 and int8
 BUILD_TYPES = ("Release", "MinSizeRel", "RelWithDebInfo", "Debug")
 NAME = r"[A-Za-z0-9][\w.+-]{0,63}"
-SETTLE_SECONDS = 10
+SETTLE_SECONDS = 8
 WHEELS_LOCK = "nnship-wheels.lock"
 
 

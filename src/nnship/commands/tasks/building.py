@@ -85,7 +85,7 @@ def build(call: Call[BuildJson]) -> None:
         steps = [_step(plan, folder) for plan in plans]
         if application:
             checked_inputs(application)
-            steps.append(f"compile what has changed of {application.name}, add it to each bundle, and audit it")
+            steps.append(f"build what has changed of {application.name}, add it to each bundle, and audit it")
         return call.would(*steps, *(f"pack each as {kind}" for kind in packaged))
     for plan in plans:
         built = ensure_release(plan, options, call.progress)

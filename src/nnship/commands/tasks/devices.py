@@ -78,7 +78,7 @@ def deploy(call: Call[DeployJson]) -> None:
         steps = [f"verify {bundle}" if bundle else "build what is missing"]
         if not bundle and (application := application_in(targets.build)):
             checked_inputs(application)
-            steps.append(f"compile {application.name}, which goes live only if this passes: {application.health}")
+            steps.append(f"build {application.name}, which goes live only if this passes: {application.health}")
         return call.would(*steps, *for_each(targets, "deploy to"))
     drop, models = not call.flags["application"], _project_models(call)
     work = partial(releases.deploy, targets, bundle, call.progress, drop, signers, models)
