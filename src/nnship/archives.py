@@ -15,10 +15,36 @@ MOST_ENTRIES = 500_000
 TOO_LARGE = f"it unpacks to over {MOST_BYTES // 2**30} GB or {MOST_ENTRIES:,} entries"
 # What reading a damaged or hostile archive raises.
 DAMAGE = (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, BadGzipFile)
+_EXTENDED_HEADERS = (
+    tarfile.GNUTYPE_LONGNAME,
+    tarfile.GNUTYPE_LONGLINK,
+    tarfile.XHDTYPE,
+    tarfile.XGLTYPE,
+    tarfile.SOLARIS_XHDTYPE,
+)
+_MOST_HEADER_BYTES = 2**20
+_LONGEST_PATH = 4096
+
+
+class _Entry(tarfile.TarInfo):
+    """An entry whose extended header is measured before tarfile reads it into memory."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:  # tarfile's own hook for subclasses
+        if self.type in _EXTENDED_HEADERS and self.size > _MOST_HEADER_BYTES:
+            raise tarfile.TarError(f"an entry's name or header takes {self.size:,} bytes")
+        entry: tarfile.TarInfo = super()._proc_member(archive)  # type: ignore[misc]
+        if max(len(entry.name), len(entry.linkname)) > _LONGEST_PATH:
+            raise tarfile.TarError(f"the name '{entry.name[:40]}...' is too long for a file")
+        return entry
+
+
+def open_tar(path: Path) -> tarfile.TarFile:
+    """Opens an archive that someone else may have made."""
+    return tarfile.open(path, tarinfo=_Entry)
 
 
 def extract_file(path: Path, root: Path, place: Callable[[str], str | None] = lambda name: name) -> None:
-    with tarfile.open(path) as archive:
+    with open_tar(path) as archive:
         extract(archive, root, place)
         # The compressor's checksum is only tested at the very end.
         while archive.fileobj.read(2**20):

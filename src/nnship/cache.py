@@ -7,8 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from nnship import paths
-from nnship.files import temporary_directory
+from nnship.files import naming_a_full_disk, temporary_directory
 from nnship.progress import SILENT, Progress
+from nnship.seals import quick_damage, seal_path, write_seal
 
 
 class Area(StrEnum):
@@ -84,17 +85,29 @@ def all_locked(progress: Progress = SILENT) -> Iterator[None]:
         yield
 
 
-def cached_folder(folder: Path, fill: Callable[[Path], None], progress: Progress = SILENT) -> Path:
-    """Returns `folder`, first letting `fill` make its contents elsewhere if it is missing."""
-    if folder.is_dir():
+def cached_folder(
+    folder: Path,
+    fill: Callable[[Path], None],
+    progress: Progress = SILENT,
+    damage: Callable[[Path], str | None] = quick_damage,
+) -> Path:
+    """Returns `folder`, first letting `fill` make its contents elsewhere if it is missing, or `damage` finds any."""
+    if folder.is_dir() and seal_path(folder).exists() and not damage(folder):
         return folder
     with locked(f"{folder.parent.name}-{folder.name}", progress):
+        if folder.is_dir() and (found := damage(folder)):
+            progress.note(f"warning: {folder} is damaged, and is made again: {found}")
+            shutil.rmtree(folder)
+        if folder.is_dir() and not seal_path(folder).exists():
+            write_seal(folder, folder)
         if not folder.is_dir():
             partial = folder.with_name(f".{folder.name}.partial")
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(parents=True)
             try:
-                fill(partial)
+                with naming_a_full_disk(folder.parent):
+                    fill(partial)
+                write_seal(folder, partial)
                 partial.rename(folder)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)

@@ -72,13 +72,20 @@ class FleetError(NnshipError, Generic[_Result]):
 def disk_full(where: object) -> BuildError:
     return BuildError(
         f"the disk is full at {where}",
-        "free some space or move the cache with NNSHIP_CACHE, then run this again; compiled work is kept",
+        "free some space there, and run this again; compiled work is kept. "
+        "NNSHIP_CACHE moves the cache, and TMPDIR the temporary files",
     )
 
 
+def is_for_want_of_space(error: OSError) -> bool:
+    codes = (errno.ENOSPC, errno.EDQUOT)
+    # shutil.copytree gathers its errors as text.
+    return error.errno in codes or (error.errno is None and any(f"[Errno {code}]" in str(error) for code in codes))
+
+
 def from_os_error(error: OSError) -> BuildError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return disk_full(error.filename or "the cache or the output folder")
+    if is_for_want_of_space(error):
+        return disk_full(error.filename2 or error.filename or "the cache, the output or the temporary folder")
     place = f"{error.filename}: " if error.filename else ""
     return BuildError(
         f"{place}{error.strerror or error}", "check the path and its permissions; `doctor` checks the host"

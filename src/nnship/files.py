@@ -9,6 +9,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from nnship.errors import is_for_want_of_space
+
+_LEAST_FREE_BYTES = 2**20
+
 
 def sha256_file(path: Path) -> str:
     with path.open("rb") as file:
@@ -46,9 +50,10 @@ def replacing(path: Path) -> Iterator[Path]:
         left.unlink(missing_ok=True)
     partial = path.with_name(f".{path.name[:200]}.{_owner()}{secrets.token_hex(4)}.partial")
     try:
-        yield partial
-        with partial.open("rb") as file:
-            os.fsync(file.fileno())
+        with naming_a_full_disk(path.parent):
+            yield partial
+            with partial.open("rb") as file:
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -62,8 +67,30 @@ def temporary_directory(parent: Path | None = None) -> Iterator[str]:
 
     for left in _abandoned(parent or Path(tempfile.gettempdir()), "nnship-"):
         shutil.rmtree(left, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=f"nnship-{_owner()}", dir=parent, ignore_cleanup_errors=True) as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix=f"nnship-{_owner()}", dir=parent, ignore_cleanup_errors=True) as folder,
+        naming_a_full_disk(Path(folder).parent),
+    ):
         yield folder
+
+
+@contextmanager
+def naming_a_full_disk(folder: Path) -> Iterator[None]:
+    """Puts `folder` into an error for want of space, if that is where the space ran out.
+
+    A failed write names no file, and a failed copy names its source. Only before the clean-up can the disk tell.
+    """
+    try:
+        yield
+    except OSError as error:
+        if is_for_want_of_space(error) and is_full(folder):
+            error.filename, error.filename2 = str(folder), None
+        raise
+
+
+def is_full(folder: Path) -> bool:
+    room = os.statvfs(folder)
+    return room.f_bavail * room.f_frsize < _LEAST_FREE_BYTES or (room.f_files > 0 and room.f_favail == 0)
 
 
 def _owner() -> str:

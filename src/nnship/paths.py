@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from nnship.errors import InputError
+
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the data folders inside the package; a checkout keeps them at its root.
 DATA = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
@@ -15,7 +17,18 @@ def cache(*parts: str) -> Path:
         import platformdirs
 
         root = platformdirs.user_cache_dir("nnship")
-    return Path(root).expanduser().resolve().joinpath(*parts)
+    return expanded(root).resolve().joinpath(*parts)
+
+
+def expanded(name: str | Path) -> Path:
+    """A path as a user wrote it, with ~ or ~NAME replaced by that home folder."""
+    try:
+        return Path(name).expanduser()
+    except RuntimeError:
+        home = Path(name).parts[0]
+        raise InputError(
+            f"{name}: this host has no home folder {home}", f"give the full path, or ./{home} for a file of that name"
+        ) from None
 
 
 def user_name() -> str:

@@ -23,6 +23,7 @@ from nnship.boards.systems import SYSTEMS
 from nnship.config import catalog, document, schema
 from nnship.config.document import Document, fold
 from nnship.errors import InputError, nearest
+from nnship.paths import expanded
 
 FOLDER = "board_profiles"
 MOST_PARENTS = 16
@@ -72,7 +73,7 @@ def _with_system(author: Document, settings: dict[str, Any]) -> dict[str, Any]:
 
 def _find(board: str) -> Path:
     if catalog.looks_like_a_path(board):
-        return Path(board).expanduser()
+        return expanded(board)
     boards = board_files()
     if board.lower() not in boards:
         raise InputError(
@@ -85,7 +86,7 @@ def _find(board: str) -> Path:
 def _parent(child: Document, name: str, seen: list[Path]) -> Path | None:
     folder = child.path.resolve().parent
     if catalog.looks_like_a_path(name):
-        candidates = [folder / Path(name.replace("\\", "/")).expanduser()]
+        candidates = [folder / expanded(name.replace("\\", "/"))]
         problem = f"there is no file {candidates[0]}"
     else:
         shelves = [catalog.named_files(place) for place in (folder, *catalog.folders(FOLDER))]

@@ -17,6 +17,7 @@ from nnship.engines.choose import choose_engine
 from nnship.errors import BuildError
 from nnship.plan.plan import Plan
 from nnship.progress import Progress
+from nnship.seals import any_damage
 
 _LOGS_KEPT = 20
 
@@ -48,13 +49,15 @@ def build_packages(
         with _conan(plan, progress, remote) as (conan, watcher):
             with progress.step("Resolving the packages"):
                 conan.drop_build_folders()
+                if damaged := conan.drop_damaged():
+                    progress.note(f"warning: Conan's copy of {', '.join(damaged)} is damaged, and is made again")
                 conan.export(plan)
                 pulled = _pull(plan, conan, remote, progress) if remote else ()
                 watcher.to_build = conan.missing(plan)
             used = _install(plan, output, conan, watcher, engine, jobs, local_sources)
         built = Built(folder, used, tuple(watcher.compiled), Path(watcher.log.name), pulled)
 
-    cached_folder(folder, fill, progress)
+    cached_folder(folder, fill, progress, any_damage)
     return built
 
 

@@ -148,6 +148,18 @@ class Conan:
     def drop_build_folders(self) -> None:
         self._call("cache", "clean", "*", "--source", "--build", "--temp")
 
+    def drop_damaged(self) -> list[str]:
+        """Removes each recipe and package that differs from its manifest, and names them."""
+        listed = self._home / "damaged.json"
+        listed.unlink(missing_ok=True)
+        try:
+            self._call("cache", "check-integrity", "*", "--format", "json", "--out-file", str(listed))
+        except ConanError:
+            if not listed.exists():
+                raise
+            self._call("remove", "--list", str(listed), "--confirm")
+        return sorted({name.partition("/")[0] for name in json.loads(listed.read_text())["Local Cache"]})
+
     def _with_status(self, plan: Plan, status: str, *where: str) -> list[str]:
         nodes = json.loads(self._graph(plan, {}, "graph", "info", *where).read_text())["graph"]["nodes"].values()
         found = {node["name"] for node in nodes if node["binary"] == status}

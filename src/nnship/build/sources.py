@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import tarfile
 from pathlib import Path
 
 from nnship import archives
@@ -12,6 +11,7 @@ from nnship.cache import Area, cached_folder
 from nnship.files import tree_sha256
 from nnship.plan.sources import Source
 from nnship.progress import Progress
+from nnship.seals import seal_path
 
 _EDITED_KEPT = 16
 
@@ -39,6 +39,7 @@ def fetch(source: Source, suite: str, progress: Progress, local: Path | None = N
         copies = sorted(folder.parent.glob("[!.]*"), key=lambda path: path.stat().st_mtime)
         for old in copies[:-_EDITED_KEPT]:
             shutil.rmtree(old)
+            seal_path(old).unlink(missing_ok=True)
     return folder
 
 
@@ -51,7 +52,7 @@ def resolve_tag(source: Source, suite: str, progress: Progress, local: Path | No
 def _lock_entry(archive: Path) -> dict[str, str]:
     """The commit that git wrote into an archive, and a digest of its files, since compression may change."""
     lines = []
-    with tarfile.open(archive) as tar:
+    with archives.open_tar(archive) as tar:
         for member in tar:
             if member.isfile() and (data := tar.extractfile(member)):
                 lines.append(f"{hashlib.sha256(data.read()).hexdigest()}  {member.name.partition('/')[2]}\n")

@@ -7,6 +7,7 @@ from typing import Any
 
 from nnship.commands import lazy
 from nnship.errors import InputError
+from nnship.paths import expanded
 
 Check = Callable[[Any], Any]
 DAY = 86_400  # seconds
@@ -27,7 +28,7 @@ def profile_setting(name: str) -> Check:
 
 
 def optional_path(name: str) -> Path | None:
-    return Path(name).expanduser() if name else None
+    return expanded(name) if name else None
 
 
 def optional_folder(flag: str) -> Check:
@@ -37,7 +38,7 @@ def optional_folder(flag: str) -> Check:
 
 def writable_folder(flag: str, name: str) -> Path:
     """A folder that can be written to, or made."""
-    folder = Path(name).expanduser()
+    folder = expanded(name)
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise InputError(f"--{flag}: cannot write to {folder}", "name a folder that you can write to")
@@ -55,7 +56,7 @@ def report_paths(names: Sequence[str]) -> list[Path]:
     """Files that can be written, each in a known format."""
     from nnship.reports import writers
 
-    reports = [Path(name).expanduser() for name in names]
+    reports = [expanded(name) for name in names]
     for path in reports:
         writers.format_of(path)
         writable_folder("report", str(path.parent))

@@ -6,6 +6,7 @@ from nnship.commands import lazy
 from nnship.commands.checks import integer, optional_path, profile_setting, project_setting, report_paths
 from nnship.commands.declarations import Flag
 from nnship.errors import InputError
+from nnship.paths import expanded
 
 
 def _engine(name: str) -> object:
@@ -13,7 +14,7 @@ def _engine(name: str) -> object:
 
 
 def _sources(name: str) -> Path:
-    folder = Path(name).expanduser()
+    folder = expanded(name)
     if not folder.is_dir():
         raise InputError(f"--sources: there is no folder {folder}", "name the folder that holds the source archives")
     return folder
@@ -91,7 +92,7 @@ MODEL = {
     "model": Flag(
         "A {} file. Repeats.",
         (),
-        check=lambda names: [Path(name).expanduser() for name in names],
+        check=lambda names: [expanded(name) for name in names],
         choices=lambda: lazy.formats.suffixes(),
         otherwise="those in nnship.yaml, or the built-in model",
     ),

@@ -13,6 +13,7 @@ from nnship.commands.device_flags import REACH
 from nnship.commands.flag_sets import APPLICATION, BUNDLE, PROFILE
 from nnship.commands.frame import Call
 from nnship.errors import InputError
+from nnship.paths import expanded
 
 if TYPE_CHECKING:
     from nnship.flash.cards import FirstBootOptions
@@ -80,7 +81,7 @@ FIRST_BOOT = {
     "ssh_key": Flag(
         "A file of public keys that may log in. Repeats.",
         (),
-        check=lambda names: [Path(name).expanduser() for name in names],
+        check=lambda names: [expanded(name) for name in names],
         otherwise="your own",
     ),
     "wifi": Flag(
@@ -136,7 +137,7 @@ def inventory_path(flags: FlagValues, folder: Path) -> Path:
     from nnship.devices.inventory import NAMES, find_inventory
 
     named = flags["inventory"]
-    return Path(named).expanduser() if named else find_inventory(folder) or folder / NAMES[0]
+    return expanded(named) if named else find_inventory(folder) or folder / NAMES[0]
 
 
 def first_boot_options(flags: FlagValues, inventory: Path, progress: "Progress") -> "FirstBootOptions":

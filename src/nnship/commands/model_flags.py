@@ -9,6 +9,7 @@ from nnship.commands.declarations import FlagValues
 from nnship.commands.device_flags import select_targets
 from nnship.commands.flag_sets import TIMING
 from nnship.evaluation.spec import BUILTIN, ModelSpec
+from nnship.paths import expanded
 from nnship.routes.result import Timing
 from nnship.routes.table import routes_named
 from nnship.workflows import project as projects
@@ -74,6 +75,6 @@ def model_specs(flags: FlagValues, project: Project) -> list[ModelSpec]:
 def _absolute(entry: str) -> str:
     """A FILE or NAME=FILE from a flag, anchored to the working directory, wherever nnship.yaml is."""
     name, equals, rest = entry.partition("=")
-    if equals and not Path(entry).expanduser().exists():
-        return f"{name}={Path(rest).expanduser().absolute()}"
-    return str(Path(entry).expanduser().absolute())
+    if equals and not expanded(entry).exists():
+        return f"{name}={expanded(rest).absolute()}"
+    return str(expanded(entry).absolute())

@@ -16,6 +16,7 @@ from nnship.devices.addresses.address import Address
 from nnship.devices.addresses.schemes import parse_address
 from nnship.devices.ssh.host_keys import FINGERPRINT
 from nnship.errors import InputError, nearest
+from nnship.paths import expanded
 from nnship.text import printable
 
 NAMES = ("nnship-devices.yaml", "nnship-devices.yml")
@@ -145,7 +146,7 @@ def _shared_settings(written: Mapping[str, str], folder: Path) -> EntryDefaults:
     """The settings that both `defaults` and a device may have, with their paths counted from the inventory's folder."""
 
     def path(name: str) -> Path:
-        return folder / Path(written[name].replace("\\", "/")).expanduser()
+        return folder / expanded(written[name].replace("\\", "/"))
 
     settings = EntryDefaults()
     if "board" in written:

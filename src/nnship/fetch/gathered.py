@@ -10,6 +10,7 @@ from pathlib import Path
 
 from nnship.errors import BuildError
 from nnship.files import replacing, sha256_file, write_text
+from nnship.paths import expanded
 
 SETTING, FILLING = "NNSHIP_SOURCES", "NNSHIP_GATHER_INTO"
 PACKAGES, WHEELS, CONDA = "debian", "wheels", "conda"  # source archives lie at the top
@@ -21,7 +22,7 @@ def being_filled() -> Path | None:
 
 def part(name: str) -> Path | None:
     """That part of the user's folder, if it has one. Nothing is taken from a folder while one is being filled."""
-    folder = Path(os.environ.get(SETTING, ""), name).expanduser().absolute()
+    folder = expanded(Path(os.environ.get(SETTING, ""), name)).absolute()
     return folder if os.environ.get(SETTING) and not being_filled() and folder.is_dir() else None
 
 

@@ -13,6 +13,7 @@ from nnship.errors import InputError
 from nnship.flash.disks import Disk, describe_disk
 from nnship.flash.meter import size_text
 from nnship.flash.partitions import SECTOR
+from nnship.paths import expanded
 
 _LIST = "`flash --list` shows the disks that can be written"
 _SYSTEM = re.compile(r"/|/(boot|efi|usr|var|etc|nix|sysroot|cdrom|run/(live|initramfs|archiso))(/.*)?|/home")
@@ -46,7 +47,7 @@ class Refusal:
 
 def approve(name: str, non_removable: bool) -> Target:
     """The disk or image file that `name` stands for. Raises InputError unless it may be overwritten."""
-    path = Path(os.path.realpath(Path(name).expanduser()))
+    path = Path(os.path.realpath(expanded(name)))
     mode = path.stat().st_mode if os.path.exists(path) else None
     if mode and stat.S_ISBLK(mode):
         disk = describe_disk(path)

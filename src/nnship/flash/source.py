@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote, urlsplit, urlunsplit
 from nnship.errors import InputError
 from nnship.flash.bmap import BlockMap, read_bmap
 from nnship.flash.checksums import Checksum, digest_in, listed
+from nnship.paths import expanded
 from nnship.progress import Progress
 
 _PACKED = re.compile(r"\.(xz|gz|zst|zstd|zip)$", re.I)
@@ -67,7 +68,7 @@ def locate(choice: ImageChoice, scratch: Path, progress: Progress) -> Source:
 
 
 def local_file(flag: str, place: str) -> Path:
-    path = Path(unquote(place.removeprefix("file://")) if place.startswith("file://") else place).expanduser()
+    path = expanded(unquote(place.removeprefix("file://")) if place.startswith("file://") else place)
     if "://" in place and not place.startswith("file://"):
         raise InputError(f"--{flag}: cannot fetch {place.partition('://')[0]}:// addresses", "give a file, or https://")
     if not path.is_file():
@@ -90,7 +91,7 @@ def _checked_url(flag: str, url: str) -> str:
 def _given_checksum(text: str, scratch: Path) -> Checksum | Path:
     if rows := listed(text):
         return Checksum(rows[0][1], "--sha256")
-    if is_url(text) or Path(text).expanduser().is_file():
+    if is_url(text) or expanded(text).is_file():
         return _small_file("sha256", text, scratch)
     raise InputError("--sha256 is neither 64 hex digits nor a file of checksums", "copy the checksum again")
 

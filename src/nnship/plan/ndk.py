@@ -8,6 +8,7 @@ from pathlib import Path
 from nnship.abi import Abi
 from nnship.boards.profile import Profile
 from nnship.errors import BuildError, InputError
+from nnship.paths import expanded
 
 SETTINGS = ("ANDROID_NDK_HOME", "ANDROID_NDK_ROOT")
 LLVM = "toolchains/llvm/prebuilt/linux-x86_64"
@@ -26,7 +27,7 @@ def find_ndk(board: Profile) -> Ndk | None:
     named = board.ndk or next(filter(None, map(os.environ.get, SETTINGS)), None)
     if not named:
         return None
-    folder = Path(named).expanduser().resolve()
+    folder = expanded(named).resolve()
     revision = _found(folder / "source.properties", r"Pkg\.Revision *= *(\d+[\w.-]*)")
     clang = _found(folder / LLVM / "AndroidVersion.txt", r"^(\d+)\.")
     if not revision:

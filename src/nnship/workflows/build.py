@@ -114,9 +114,7 @@ def ensure_bundle(plan: Plan, options: BuildOptions = DEFAULT_OPTIONS, progress:
         nonlocal built
         built = _make(plan, partial, options, progress)
 
-    if folder.is_dir() and not _is_whole(plan, folder):
-        shutil.rmtree(folder, ignore_errors=True)
-    cached_folder(folder, fill, progress)
+    cached_folder(folder, fill, progress, lambda _: _damage(plan, folder))
     if not _pass_mark(plan, folder).exists():
         built = _prove_again(plan, folder, progress)
     memo.save()
@@ -160,16 +158,21 @@ def _archives(plan: Plan, folder: Path) -> tuple[Path, Path]:
     return Path(f"{_root(plan, folder)}.tar.gz"), Path(f"{_root(plan, folder)}-debug.tar.gz")
 
 
-def _is_whole(plan: Plan, folder: Path) -> bool:
+def _damage(plan: Plan, folder: Path) -> str | None:
+    """The first damage to a cached bundle. Its seal would not do, since pass marks come and go."""
     from nnship.bundle import manifest
 
     try:
-        recorded = json.loads((folder / _STAMP).read_text())["sha256"]
-        return bool(recorded == sha256_file(_archives(plan, folder)[0])) and not any(
-            manifest.differences(_root(plan, folder))
-        )
+        if json.loads((folder / _STAMP).read_text()) != _stamp(plan, folder):
+            return "its archive has changed"
+        return next((f"{name}: {how}" for name, how in manifest.differences(_root(plan, folder))), None)
     except (OSError, ValueError, InputError):
-        return False
+        return "an archive, its stamp or its manifest cannot be read"
+
+
+def _stamp(plan: Plan, folder: Path) -> dict[str, str | None]:
+    archive, debug = _archives(plan, folder)
+    return {"sha256": sha256_file(archive), "debug_sha256": sha256_file(debug) if plan.debug_symbols else None}
 
 
 def _pass_mark(plan: Plan, folder: Path) -> Path:
@@ -200,7 +203,7 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
         bundle_proof.audit_bundle(plan.board, root)
     if emulator:
         bundle_proof.run_bundle(plan.board, root, emulator, progress)
-    (folder / _STAMP).write_text(json.dumps({"sha256": sha256_file(archive)}))
+    (folder / _STAMP).write_text(json.dumps(_stamp(plan, folder)))
     _pass_mark(plan, folder).touch()
     return built
 

@@ -17,6 +17,7 @@ from nnship.devices.ssh import host_keys
 from nnship.errors import DeviceError, FleetError, NnshipError
 from nnship.flash.cards import NewBoard
 from nnship.flash.first_boot.scripts import OUTCOME
+from nnship.paths import expanded
 from nnship.progress import Progress
 from nnship.results.flash import EnrollmentResult
 from nnship.text import duration
@@ -141,7 +142,7 @@ def _inventory_settings(board: NewBoard, profile: str | None, fleet: Fleet, inve
 
 def _portable_path(inventory: Path, path: Path) -> str:
     """A path, written so that it still holds when a project's folder, or a home, is elsewhere."""
-    path = Path(os.path.abspath(path.expanduser()))
+    path = Path(os.path.abspath(expanded(path)))
     for start, folder in (("./", Path(os.path.abspath(inventory.parent))), ("~/", Path.home())):
         if path.is_relative_to(folder):
             return f"{start}{path.relative_to(folder)}"

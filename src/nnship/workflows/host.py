@@ -23,6 +23,7 @@ from nnship.engines.engine import Command
 from nnship.engines.host_engine import without_network
 from nnship.fetch import gathered
 from nnship.files import files_below
+from nnship.paths import expanded
 from nnship.plan.plan import Plan, make_plan
 from nnship.progress import Progress
 from nnship.results.host import CheckRow, CheckStatus
@@ -94,7 +95,7 @@ def _origin_checks() -> Iterator[Check]:
     """Where each source of the default build would come from."""
     plan, local = make_plan(load_profile("rpi4")), os.environ.get(gathered.SETTING)
     for source in plan.sources:
-        found, failures = reachable_origin(source, plan.toolchain.suite, Path(local).expanduser() if local else None)
+        found, failures = reachable_origin(source, plan.toolchain.suite, expanded(local) if local else None)
         remedy = f"check the network, or put its archive in a folder and export {gathered.SETTING}=FOLDER"
         detail = "; ".join([*failures, found] if found else failures)
         yield Check(f"source of {source.name}", "warning" if failures else "ok", detail, "" if found else remedy)

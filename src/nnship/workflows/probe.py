@@ -14,6 +14,7 @@ from nnship.devices.probe.opencl import OpenCl
 from nnship.devices.probe.profiles import best_profile, known_profiles, live_profile, profile_text, stand_in
 from nnship.errors import InputError
 from nnship.files import write_text
+from nnship.paths import expanded
 from nnship.plan.plan import make_plan
 from nnship.progress import SILENT, Progress
 from nnship.results.devices import OpenClReport, ProbeResult
@@ -24,7 +25,7 @@ from nnship.workflows.targets import TargetSelection
 def profile_path(name: str) -> Path:
     """The file that `--save NAME` writes: one in board_profiles/ here, unless NAME is a path."""
     if catalog.looks_like_a_path(name):
-        path = Path(name).expanduser()
+        path = expanded(name)
         return path if path.suffix.lower() in catalog.SUFFIXES else path.with_name(f"{path.name}.yaml")
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", name, re.ASCII):
         raise InputError(f"--save: '{name}' cannot name a profile", "use letters, digits and dashes")

@@ -10,6 +10,7 @@ from typing import Any
 from voluptuous import Invalid
 
 from nnship.config import schema
+from nnship.paths import expanded
 
 BUILTIN = "builtin"  # in `models`: nnship's own small model, in float32 and int8
 BUILD_TYPES = ("Release", "MinSizeRel", "RelWithDebInfo", "Debug")
@@ -39,7 +40,7 @@ class Application:
 
 
 def path(value: Any) -> Path:
-    return Path(schema.text(value).replace("\\", "/")).expanduser()
+    return expanded(schema.text(value).replace("\\", "/"))
 
 
 def _command(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnship.commands import build_views, console
@@ -10,6 +9,7 @@ from nnship.commands.declarations import Flag
 from nnship.commands.flag_sets import BOARD, LIBRARIES, PROFILE, VARIANT
 from nnship.commands.frame import Call, task
 from nnship.errors import CheckError, InputError
+from nnship.paths import expanded
 
 if TYPE_CHECKING:
     from nnship.results.tasks import AuditJson, BoardsJson, ShowJson
@@ -62,7 +62,7 @@ def audit(call: Call[AuditJson]) -> None:
         raise InputError("nothing to audit was named", "give --path with a bundle, a folder or an ELF file")
     call.result["findings"] = []
     for profile in profiles:
-        result = run_audit(Path(path).expanduser(), profile, call.flags["provided"])
+        result = run_audit(expanded(path), profile, call.flags["provided"])
         call.result["files"] = result.files
         for finding in result.findings:
             call.result["findings"].append(

@@ -11,6 +11,7 @@ from nnship.commands.declarations import Flag
 from nnship.commands.flag_sets import APPLICATION, BUILD, PROFILE, VARIANT
 from nnship.commands.frame import Call, task
 from nnship.errors import InputError
+from nnship.paths import expanded
 
 if TYPE_CHECKING:
     from nnship.plan.plan import Plan
@@ -23,13 +24,13 @@ if TYPE_CHECKING:
 def _signing_key(name: str) -> Path:
     from nnship.bundle.signing import require_key
 
-    return require_key(Path(name).expanduser())
+    return require_key(expanded(name))
 
 
 def _summary_path(name: str) -> Path | None:
     if not name:
         return None
-    path = Path(name).expanduser()
+    path = expanded(name)
     if path.suffix.lower() != ".md" or path.is_dir():
         raise InputError(f"--report: `build` writes only Markdown, and {path} is no .md file", "end its name with .md")
     writable_folder("report", str(path.parent))

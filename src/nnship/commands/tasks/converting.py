@@ -11,6 +11,7 @@ from nnship.commands.declarations import Flag
 from nnship.commands.flag_sets import JUDGING, MODEL
 from nnship.commands.frame import Call, task
 from nnship.errors import InputError
+from nnship.paths import expanded
 
 if TYPE_CHECKING:
     from nnship.results.tasks import ConvertJson
@@ -19,7 +20,7 @@ _FOR_A_DEVICE = ("expected", "operator_check", "allow_fallback")
 
 
 def _out(name: str) -> Path:
-    path = Path(name).expanduser()
+    path = expanded(name)
     if path.suffix.lower() != ".tflite" or path.is_dir():
         raise InputError(f"--out: {name} is not the name of a .tflite file", "give one such as model.tflite")
     writable_folder("out", str(path.parent))

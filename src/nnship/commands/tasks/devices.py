@@ -17,6 +17,7 @@ from nnship.commands.flag_sets import APPLICATION, BUILD, BUNDLE, PROFILE
 from nnship.commands.fleet_results import partial_results
 from nnship.commands.frame import Call, task
 from nnship.errors import CheckError, InputError
+from nnship.paths import expanded
 
 if TYPE_CHECKING:
     from nnship.results.tasks import DeployJson, ProbeJson, RollbackJson, RunJson, StatusJson, VirtualJson
@@ -72,7 +73,7 @@ def deploy(call: Call[DeployJson]) -> None:
     # An empty value, as an unset variable gives, must not turn the check off.
     if signers_name is not None and not (bundle and signers_name):
         raise InputError("--require-signature needs a file of allowed signers, and --bundle", "give both")
-    signers = Path(signers_name).expanduser() if signers_name else None
+    signers = expanded(signers_name) if signers_name else None
     targets = _real_targets(call.flags, "deploy", needs_boards=not bundle)
     if call.dry:
         steps = [f"verify {bundle}" if bundle else "build what is missing"]

@@ -12,7 +12,7 @@ from pathlib import Path
 from nnship.config.text_files import decode
 from nnship.devices.link import CONNECT_SECONDS, Access
 from nnship.errors import InputError
-from nnship.paths import user_name
+from nnship.paths import expanded, user_name
 
 URL_PREFIX = "ssh://"
 _FORMS = "give [user@]host[:port], [user@][IPv6 address]:port, an ssh config alias, or adb:SERIAL"
@@ -161,7 +161,7 @@ def _ask_ssh(destination: Destination, config: Path | None) -> dict[str, list[st
 def _read_config(destination: Destination, config: Path | None) -> dict[str, list[str]]:
     import paramiko
 
-    path = config or Path("~/.ssh/config").expanduser()
+    path = config or expanded("~/.ssh/config")
     text = decode(path.read_bytes(), path) if path.is_file() else ""
     hint = "install OpenSSH's client (openssh-client), which nnship then asks"
     if re.search(r"^\s*(include|match)\b", text, re.I | re.M):

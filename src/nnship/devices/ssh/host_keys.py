@@ -18,6 +18,7 @@ from nnship.devices.link import Access
 from nnship.devices.ssh.config import Host
 from nnship.errors import DeviceError
 from nnship.files import write_text
+from nnship.paths import expanded
 
 SETTING = "NNSHIP_KNOWN_HOSTS"
 FINGERPRINT = r"SHA256:[A-Za-z0-9+/]{43}"
@@ -39,7 +40,7 @@ def own_file() -> Path:
     """The file of keys accepted through nnship. It is not in the cache, since losing one would hide a change."""
     import platformdirs
 
-    return Path(os.environ.get(SETTING) or platformdirs.user_config_path("nnship") / "known_hosts").expanduser()
+    return expanded(os.environ.get(SETTING) or platformdirs.user_config_path("nnship") / "known_hosts")
 
 
 def fingerprint(key: str) -> str:

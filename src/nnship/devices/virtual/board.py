@@ -25,6 +25,7 @@ from nnship.devices.virtual.servers import NAMES as NAMES
 from nnship.engines.engine import supervised
 from nnship.errors import BuildError, DeviceError, InputError
 from nnship.files import digest, write_text
+from nnship.paths import expanded
 from nnship.progress import SILENT, Progress
 
 SETTING = "NNSHIP_VIRTUAL_BOARD"
@@ -48,7 +49,7 @@ class VirtualBoard:
     """A virtual board. Its folder holds its disk and keys, which outlive a stop."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = (folder or Path(os.environ.get(SETTING) or paths.cache(CACHE))).expanduser().resolve()
+        self.folder = expanded(folder or os.environ.get(SETTING) or paths.cache(CACHE)).resolve()
         self.ssh_config = self.folder / "ssh_config"
         self._process: subprocess.Popen[bytes] | None = None
 
