@@ -12,6 +12,11 @@ class Progress:
         yield
 
     @contextmanager
+    def spinner(self, title: str) -> Iterator[None]:
+        """A step that is usually over at once. A terminal shows it while it lasts, and a log leaves it out."""
+        yield
+
+    @contextmanager
     def paused(self) -> Iterator[None]:
         """Leaves the terminal alone, so that the user can be asked something."""
         yield
