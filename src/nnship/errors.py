@@ -94,8 +94,11 @@ def from_os_error(error: OSError) -> BuildError:
 
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A phrase that offers the closest valid name, or all of them when none is close."""
+    names = list({choice.lower(): choice for choice in choices}.values())
+    close = closest(word, names)
+    return f"choose from: {', '.join(names)}" if close is None else f"did you mean '{close}'?"
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
     by_folded = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), by_folded, n=1)
-    if close:
-        return f"did you mean '{by_folded[close[0]]}'?"
-    return f"choose from: {', '.join(by_folded.values())}"
+    return next((by_folded[close] for close in difflib.get_close_matches(word.lower(), by_folded, n=1)), None)

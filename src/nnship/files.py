@@ -90,7 +90,9 @@ def naming_a_full_disk(folder: Path) -> Iterator[None]:
 
 def is_full(folder: Path) -> bool:
     room = os.statvfs(folder)
-    return room.f_bavail * room.f_frsize < _LEAST_FREE_BYTES or (room.f_files > 0 and room.f_favail == 0)
+    # A file system with no limit gives its size as 0.
+    lacks_bytes = room.f_blocks > 0 and room.f_bavail * room.f_frsize < _LEAST_FREE_BYTES
+    return lacks_bytes or (room.f_files > 0 and room.f_favail == 0)
 
 
 def _owner() -> str:

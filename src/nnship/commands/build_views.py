@@ -1,13 +1,16 @@
-"""Results of `boards`, `show` and `build`, drawn for the terminal."""
+"""Results of `boards`, `show`, `audit` and `build`, drawn for the terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from nnship.commands.console import say, table
+from nnship.commands.console import is_verbose, say, table, tell, width
+from nnship.commands.layout import columns
+from nnship.commands.screen import Screen
 
 if TYPE_CHECKING:
+    from nnship.audit.finding import Finding
     from nnship.results.builds import BoardRow, BrokenBoardRow, BundleRow, ShownPlan, ShownSource
 
 
@@ -23,7 +26,10 @@ def draw_boards(boards: Sequence[BoardRow | BrokenBoardRow]) -> None:
         )
         for board in boards
     ]
-    table(("board", "evidence", "status", "abi", "glibc", "description"), rows)
+    head, *lines = columns(("board", "evidence", "status", "abi", "glibc", "description"), rows, (), None)
+    room = None if is_verbose() else width()
+    for line in (head, *lines):  # one line a board, so it is the description that gives way
+        say(line if room is None or len(line) <= room else f"{line[: room - 1]}…")
 
 
 def draw_plan(plan: ShownPlan) -> None:
@@ -55,22 +61,41 @@ def draw_plan(plan: ShownPlan) -> None:
 
 def _draw_patches(source: ShownSource) -> None:
     states = {True: "yes", False: "no", None: "build tells"}
-    rows = [(patch["name"], states[patch["applied"]], patch["subject"]) for patch in source["patches"]]
-    table((f"patch to {source['name']}", "applied", "what it does"), rows)
+    shown = [patch for patch in source["patches"] if is_verbose() or patch["applied"] is False]
+    if shown:
+        rows = [(patch["name"], states[patch["applied"]], patch["subject"]) for patch in shown]
+        table((f"patch to {source['name']}", "applied", "what it does"), rows)
+    if hidden := len(source["patches"]) - len(shown):
+        certain = all(patch["applied"] is not None for patch in source["patches"])
+        tell(f"{hidden} patches to {source['name']} are {'applied' if certain else 'tried'}; --verbose lists them")
     if source["patches_note"]:
-        say(source["patches_note"])
+        tell(source["patches_note"])
+
+
+def draw_findings(findings: Sequence[Finding]) -> None:
+    """Draws what the audit found. Files that fail in the same words share a line."""
+    screen, alike = Screen(), dict[tuple[str, ...], list[Finding]]()
+    for each in findings:
+        alike.setdefault((each.rule, each.message, each.file if screen.verbose else ""), []).append(each)
+    lines = (
+        f"{first.file}: [{first.rule}] {first.message}" + (f" (and {len(rest)} more like it)" if rest else "")
+        for first, *rest in alike.values()
+    )
+    screen.some(lines, "findings")
+    screen.draw()
 
 
 def draw_bundle(bundle: BundleRow) -> None:
     ran = {"emulated": "run under emulation", "hardware": "run on this host"}.get(bundle["evidence"], "not run")
-    say(f"{bundle['path']}\n  {bundle['board']}: {_work_done(bundle)}; audited, and {ran}")
+    tell(bundle["path"])
+    tell(f"  {bundle['board']}: {_work_done(bundle)}; audited, and {ran}")
     if application := bundle["application"]:
         files = "1 source file" if application["compiled"] == 1 else f"{application['compiled']} source files"
         how = "unchanged" if application["unchanged"] else f"{files} compiled"
-        say(f"  {application['name']}: {how}; audited; `deploy` runs its health command")
-    say(f"  sha256 {bundle['sha256']}")
+        tell(f"  {application['name']}: {how}; audited; `deploy` runs its health command")
+    tell(f"  sha256 {bundle['sha256']}")
     for path in filter(None, (bundle["debug_path"], bundle["signature"])):
-        say(str(path))
+        tell(str(path))
 
 
 def _work_done(bundle: BundleRow) -> str:

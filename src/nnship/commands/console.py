@@ -1,45 +1,78 @@
 """The terminal: progress on standard error, results on standard output. Users' text is never markup."""
 
 import logging
+import os
 import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, TextIO
 
+from nnship.commands import layout
 from nnship.progress import Progress
 from nnship.text import duration, printable
 
 _SECONDS_BETWEEN_LINES = 15
+_SECONDS_BETWEEN_SIGNS_OF_LIFE = 60.0
+_SECONDS_WORTH_A_LINE = 3  # a shorter step leaves nothing on a terminal
+
+_verbose = ContextVar("verbose", default=False)
+
+
+@contextmanager
+def verbosity(verbose: bool) -> Iterator[None]:
+    token = _verbose.set(verbose)
+    try:
+        yield
+    finally:
+        _verbose.reset(token)
+
+
+def is_verbose() -> bool:
+    """Whether views are to show everything."""
+    return _verbose.get()
+
+
+def width(stream: TextIO | None = None) -> int | None:
+    """The terminal's columns. A pipe has no width, so that each statement in it is one line."""
+    stream = stream or sys.stdout
+    return (os.get_terminal_size(stream.fileno()).columns or 80) if stream.isatty() else None
 
 
 def say(text: str = "") -> None:
+    """Prints text that is already laid out. A statement that holds a user's text goes through `tell`."""
     encoding = sys.stdout.encoding or "utf-8"
     sys.stdout.write(printable(text, keep="\n").encode(encoding, "backslashreplace").decode(encoding) + "\n")
 
 
+def tell(text: str) -> None:
+    say(layout.wrapped(text, width()))
+
+
 def warn(text: str) -> None:
-    sys.stderr.write(printable(text, keep="\n") + "\n")
+    sys.stderr.write(_message(text) + "\n")
     sys.stderr.flush()
 
 
+def fail(message: str, hint: str) -> None:
+    sys.stdout.flush()
+    warn(f"error: {message}")
+    warn(f"hint: {hint}")
+
+
+def _message(text: str) -> str:
+    """Later lines are indented, so that a name with a newline in it cannot pass for a message of its own."""
+    first, *later = text.split("\n")
+    lines = [first, *(line if line.startswith("  ") else f"  {line}" for line in later)]
+    return "\n".join(layout.wrapped(line, width(sys.stderr)) for line in lines)
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()) -> None:
-    """Prints columns of plain text. On a narrow terminal the widest columns give way; in a pipe nothing is cut."""
-    import shutil
-
-    cells = [list(headings), *([printable(str(cell)) for cell in row] for row in rows)]
-    widths = [max(len(row[column]) for row in cells) for column in range(len(headings))]
-    room = shutil.get_terminal_size().columns - 2 * len(widths) if sys.stdout.isatty() else sum(widths)
-    while sum(widths) > room and max(widths) > 16:
-        widths[widths.index(max(widths))] -= 1
-
-    def fit(cell: str, width: int, heading: str) -> str:
-        cell = cell if len(cell) <= width else f"{cell[: width - 1]}…"
-        return cell.rjust(width) if heading in right else cell.ljust(width)
-
-    for row in cells:
-        say("  ".join(map(fit, row, widths, headings)).rstrip())
+    """Prints columns of plain text. In a pipe, or with --verbose, nothing is cut."""
+    for row in layout.columns(headings, rows, right, None if is_verbose() else width()):
+        say(row)
 
 
 @contextmanager
@@ -77,9 +110,19 @@ class PlainProgress(Progress):
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
-        warn(f"{title} ...")
-        start = time.monotonic()
-        yield
+        warn(f"{printable(title)} ...")
+        start, ended = time.monotonic(), threading.Event()
+
+        def show_signs_of_life() -> None:
+            while not ended.wait(_SECONDS_BETWEEN_SIGNS_OF_LIFE):
+                if time.monotonic() - self._last[0] >= _SECONDS_BETWEEN_SIGNS_OF_LIFE:
+                    warn(f"  {printable(title)}: {duration(time.monotonic() - start)} so far")
+
+        threading.Thread(target=show_signs_of_life, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
         if (elapsed := time.monotonic() - start) >= 10:
             warn(f"  done in {duration(elapsed)}")
 
@@ -105,13 +148,19 @@ class LiveProgress(Progress):
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
         start = time.monotonic()
+        with self.spinner(title):
+            yield
+            if (elapsed := time.monotonic() - start) >= _SECONDS_WORTH_A_LINE:
+                self.note(f"{printable(title)} ({duration(elapsed)})")
+
+    @contextmanager
+    def spinner(self, title: str) -> Iterator[None]:
         with self._lock:
             self._display = self._display or _start_display()
             mine = self._steps.setdefault(threading.get_ident(), [])
             mine.append(self._display.add_task(printable(title), total=None, detail=""))
         try:
             yield
-            self.note(f"{title} ({duration(time.monotonic() - start)})")
         finally:
             with self._lock:
                 self._display.remove_task(mine.pop())
@@ -139,7 +188,7 @@ class LiveProgress(Progress):
     def note(self, text: str) -> None:
         with self._lock:
             if self._display:
-                self._display.console.print(printable(text, keep="\n"), soft_wrap=True)
+                self._display.console.print(_message(text), soft_wrap=True)
             else:
                 warn(text)
 

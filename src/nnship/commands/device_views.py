@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nnship.commands.console import say, table
+from nnship.commands.console import say, table, tell
 from nnship.reports.titles import badge_of
 from nnship.results import models
 from nnship.results.devices import DeployResult, DeviceResult, ProbeResult, RollbackResult, RunResult, StatusResult
@@ -35,11 +35,11 @@ def draw_probe(result: ProbeResult) -> None:
     ]
     table(("device", device_label(result)), rows)
     if result["saved"]:
-        say(f"wrote {result['saved']}")
+        tell(f"wrote {result['saved']}")
     elif not result["match"] or result["match"].startswith("generic-"):
         say(f"\n`probe --save NAME` writes this profile:\n{result['profile']}")
     for warning in result["warnings"]:
-        say(f"warning: {warning}")
+        tell(f"warning: {warning}")
     say()
 
 
@@ -64,16 +64,16 @@ def draw_deploys(results: Sequence[DeployResult]) -> None:
     )
     for result in results:
         if result["judged"]:
-            say(f"{result['device']} gives right answers for {', '.join(result['judged'])}")
+            tell(f"{result['device']} gives right answers for {', '.join(result['judged'])}")
         for warning in result["warnings"]:
-            say(f"warning: {result['device']}: {warning}")
+            tell(f"warning: {result['device']}: {warning}")
 
 
 def draw_rollbacks(results: Sequence[RollbackResult]) -> None:
     for result in results:
-        say(f"{device_label(result)}: {result['release']} is live, in place of {result['from']}")
+        tell(f"{device_label(result)}: {result['release']} is live, in place of {result['from']}")
         if result["restarted"]:
-            say(f"{result['application']} was restarted")
+            tell(f"{result['application']} was restarted")
         _draw_changes(result)
 
 
@@ -96,17 +96,17 @@ def draw_statuses(results: Sequence[StatusResult]) -> None:
         table(("device", "release", "state", "board", *application, "smoke passed"), rows)
     for result in results:
         if not result["release"]:
-            say(f"{result['device']} has no live release in {result['prefix']}")
+            tell(f"{result['device']} has no live release in {result['prefix']}")
         if result.get("healthy"):
-            say(f"{result['device']} is healthy")
+            tell(f"{result['device']} is healthy")
         if result["locked_by"]:
-            say(f"{result['device']} is busy with a job of {result['locked_by']}")
+            tell(f"{result['device']} is busy with a job of {result['locked_by']}")
         _draw_changes(result)
 
 
 def draw_runs(results: Sequence[RunResult]) -> None:
     for result in results:
-        say(f"== {result['device']}: exit {result['exit_code']}")
+        tell(f"== {result['device']}: exit {result['exit_code']}")
         for line in (*result["stdout"].splitlines(), *result["stderr"].splitlines()):
             say(line.expandtabs())
 
@@ -130,7 +130,7 @@ def draw_summary(results: Sequence[models.RunResult]) -> None:
 
 def _draw_changes(result: RollbackResult | StatusResult) -> None:
     for change in result["changes"]:
-        say(f"warning: {result['device']} has changed since its last passing smoke test: {change}")
+        tell(f"warning: {result['device']} has changed since its last passing smoke test: {change}")
 
 
 def _health(result: DeployResult) -> str:

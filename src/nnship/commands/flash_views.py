@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nnship.commands.console import say, table
+from nnship.commands.console import table, tell
 from nnship.commands.device_views import device_label
 from nnship.results.flash import CardResult, DiskResult, EnrollmentResult
 
@@ -17,7 +17,7 @@ def draw_disks(disks: Sequence[DiskResult]) -> None:
     if rows:
         table(("disk", "size", "model", "holds", "state"), rows, right=["size"])
     if not any(disk["candidate"] for disk in disks):
-        say("No disk is ready to be flashed. Put a card in, and unmount it if the desktop mounts it.")
+        tell("No disk is ready to be flashed. Put a card in, and unmount it if the desktop mounts it.")
 
 
 def draw_cards(cards: Sequence[CardResult]) -> None:
@@ -41,5 +41,5 @@ def draw_enrollments(results: Sequence[EnrollmentResult]) -> None:
     table(("device", "model", "system", "release", "smoke"), rows)
     for each in results:
         for warning in each["warnings"]:
-            say(f"warning: {each['device']}: {warning}")
-    say(f"{results[0]['inventory']} now has {', '.join(each['device'] for each in results)}")
+            tell(f"warning: {each['device']}: {warning}")
+    tell(f"{results[0]['inventory']} now has {', '.join(each['device'] for each in results)}")

@@ -1,4 +1,4 @@
-"""What every task shares: --json, --dry, and errors as messages and exit codes."""
+"""What every task shares: --json, --verbose, --dry, and errors as messages and exit codes."""
 
 import functools
 import gc
@@ -26,7 +26,11 @@ if TYPE_CHECKING:
     from nnship.results.tasks import TaskJson
 
 SCHEMA = 1
-_JSON = {"json": Flag("Print one JSON object.", False)}
+_MOST_ERROR_LINES = 22
+OUTPUT = {
+    "verbose": Flag("Show everything, though it takes more than a screen.", False),
+    "json": Flag("Print one JSON object, which always holds everything.", False),
+}
 
 _Json = TypeVar("_Json", bound="TaskJson")
 _Drawn = TypeVarTuple("_Drawn")
@@ -53,7 +57,8 @@ class Call(Generic[_Json]):
         """Reports the steps that --dry leaves undone."""
         self.result["dry"] = True
         self.result["steps"] = list(steps)
-        self.show(console.say, "\n".join(f"would {step}" for step in steps))
+        for step in steps:
+            self.show(console.tell, f"would {step}")
 
 
 def task(*sets: Mapping[str, Flag], **own: Flag) -> Callable[[Callable[..., None]], "FlagTask"]:
@@ -71,16 +76,16 @@ def task(*sets: Mapping[str, Flag], **own: Flag) -> Callable[[Callable[..., None
             function(call)
 
         @functools.wraps(function)
-        def body(context: Context, *, json: bool = False, **given: Any) -> None:
+        def body(context: Context, *, json: bool = False, verbose: bool = False, **given: Any) -> None:
             gc.freeze()  # what is imported stays, so the collector need not walk it again and again
             unchecked = {name: given.get(name, flag.default) for name, flag in flags.items()}
             remainder = getattr(context, "remainder", "")
             call: Call[TaskJson] = Call(json, context.config.run.dry, remainder, console.progress_for_terminal())
-            with console.showing_warnings(call.progress):
+            with console.showing_warnings(call.progress), console.verbosity(verbose):
                 outcome = _attempt(lambda: run(call, unchecked))
-            _finish(call, *outcome)
+            _finish(call, *outcome, verbose)
 
-        return FlagTask(body, flags | _JSON)
+        return FlagTask(body, flags | OUTPUT)
 
     return decorate
 
@@ -138,9 +143,7 @@ def _attempt(work: Callable[[], None]) -> tuple[NnshipError | None, int]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
     except Exception as caught:
-        error = errors.from_os_error(caught) if isinstance(caught, OSError) else caught
-        if not isinstance(error, NnshipError):
-            error = NnshipError(f"a fault in nnship: {caught!r}", "please report it, with the traceback above")
+        error = _explained(caught)
         if error.exit_code == 1 or os.environ.get("NNSHIP_TRACEBACK"):
             traceback.print_exc()
         return error, error.exit_code
@@ -148,11 +151,31 @@ def _attempt(work: Callable[[], None]) -> tuple[NnshipError | None, int]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _finish(call: "Call[TaskJson]", error: NnshipError | None, code: int) -> None:
+def _explained(caught: Exception) -> NnshipError:
+    if isinstance(caught, NnshipError):
+        return caught
+    if isinstance(caught, OSError):
+        return errors.from_os_error(caught)
+    if isinstance(caught, MemoryError):
+        return errors.BuildError("this host ran out of memory", "close other programs, or add memory or swap")
+    if isinstance(caught, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
+        message = f"this locale's encoding, {sys.getfilesystemencoding()}, cannot hold {caught.object[:200]!a}"
+        return errors.InputError(message, "export PYTHONUTF8=1, and run this again")
+    return NnshipError(f"a fault in nnship: {caught!r}", "please report it, with the traceback above")
+
+
+def _abridged(message: str) -> str:
+    lines = message.split("\n")
+    if len(lines) <= _MOST_ERROR_LINES:
+        return message
+    kept = _MOST_ERROR_LINES - 1
+    return "\n".join([*lines[:kept], f"and {len(lines) - kept} more lines, which --verbose shows"])
+
+
+def _finish(call: "Call[TaskJson]", error: NnshipError | None, code: int, verbose: bool) -> None:
     code = code or call.exit_code
     if error:
-        sys.stdout.flush()
-        console.warn(f"error: {error.message}\nhint: {error.hint}")
+        console.fail(error.message if verbose else _abridged(error.message), error.hint)
         call.result["error"] = {"message": error.message, "hint": error.hint}
     if call.json:
         sys.stdout.write(json.dumps({"schema": SCHEMA, "ok": code == 0, **call.result}, default=str) + "\n")

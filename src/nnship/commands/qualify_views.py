@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, cast
 
 from nnship.commands.console import say, table
+from nnship.commands.screen import Screen
 
 if TYPE_CHECKING:
     from nnship.results.qualify import CoverageCheck, QualifyResult, SweepCheck
 
-_PROBLEMS_SHOWN = 20
+_PROBLEM_LINES = 10
 
 
 def draw_qualification(result: QualifyResult) -> None:
@@ -22,10 +23,9 @@ def draw_qualification(result: QualifyResult) -> None:
         _draw_devices(cast("CoverageCheck", result["checks"][0]))
     else:
         _draw_backends(cast("list[SweepCheck]", result["checks"]))
-    for problem in result["problems"][:_PROBLEMS_SHOWN]:
-        say(f"problem: {problem}")
-    if (more := len(result["problems"]) - _PROBLEMS_SHOWN) > 0:
-        say(f"and {more} more problems; --json or --report lists them all")
+    screen = Screen(_PROBLEM_LINES)
+    screen.findings("problem", result["problems"])
+    screen.draw()
     say()
 
 

@@ -1,13 +1,16 @@
 """Results of the model tasks, drawn for the terminal."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Final, cast
 
-from nnship.commands.console import say, table
-from nnship.reports.answer_tables import answer_sentences, answer_table
+from nnship.commands.console import is_verbose, say
+from nnship.commands.layout import clipped
+from nnship.commands.screen import HEIGHT, Screen
+from nnship.reports.answer_tables import answer_sentences, answer_table, name_of
 from nnship.reports.titles import badge_of, operator_check_line, title_of
-from nnship.results.answers import AnswerResult
 from nnship.results.models import (
     CheckResult,
     Comparison,
@@ -15,127 +18,187 @@ from nnship.results.models import (
     Findings,
     LayerDifference,
     LayerResult,
+    OutputResult,
     PlacedLayer,
     RunResult,
     TensorDescription,
     TuneResult,
 )
 from nnship.routes.table import DEFAULT_ROUTE, route_spec
-from nnship.text import amount, milliseconds, printable, short_kernel, short_name, time_unit
+from nnship.text import amount, milliseconds, short_kernel, short_name, time_unit
 
 _STEADY: Final = ("p50", "p90", "p99", "spread")
+_MOST_IN_FULL = 2  # of more results, those that pass get a line each
+_TOP_LAYERS, _TOP_TYPES = 8, 5
 
 
-def draw_result(result: RunResult) -> None:
-    say(f"{badge_of(result).upper()}  {title_of(result)}")
+def draw_results(results: Sequence[RunResult]) -> None:
+    """Draws the results of `smoke` so that they share a screen. Those that fail come last, and in full."""
+    if is_verbose() or len(results) <= _MOST_IN_FULL:
+        for result in results:
+            draw_result(result, HEIGHT // len(results) if result["passed"] else HEIGHT)
+        return
+    passed, screen = [each for each in results if each["passed"]], Screen()
+    screen.some(map(_headline, passed), "results that pass", weight=3)
+    screen.findings("warning", [f"{each['model']}: {text}" for each in passed for text in each["warnings"]])
+    screen.draw()
+    for result in results:
+        if not result["passed"]:
+            draw_result(result)
+
+
+def draw_result(result: RunResult, height: int = HEIGHT) -> None:
+    screen = Screen(height)
+    add_result(screen, result)
+    screen.draw()
+    say()
+
+
+def add_result(screen: Screen, result: RunResult) -> None:
+    screen.say(_headline(result))
     if "latency_ms" in result:
-        _draw_times(result)
-    elif result["layers"]:
-        rows = [
-            (_number(layer), short_name(layer["name"]), layer["type"], layer["backend"]) for layer in result["layers"]
-        ]
-        table(("#", "layer", "type", "backend"), rows, right=["#"])
-    backends = Counter(layer["backend"] for layer in result["layers"])
-    if backends:
-        say("layers: " + ", ".join(f"{count} on {backend}" for backend, count in backends.items()))
-    _draw_partitions(result)
-    _draw_answers(result)
-    _draw_operator_check(result)
-    _draw_findings(result)
+        _add_layer_times(screen, result)
+        _add_times(screen, result)
+    elif screen.verbose:
+        rows = [(_number(each), short_name(each["name"]), each["type"], each["backend"]) for each in result["layers"]]
+        screen.table(("#", "layer", "type", "backend"), rows, right=["#"])
+    _add_partitions(screen, result)
+    _add_outputs(screen, result)
+    _add_answer(screen, result)
+    _add_counts(screen, result)
+    _add_findings(screen, result)
 
 
 def draw_check(result: CheckResult) -> None:
-    via = "" if result["route"] == DEFAULT_ROUTE else f" via {result['route']}"
-    say(f"{result['model']} for {result['board']}{via}")
+    screen, via = Screen(), "" if result["route"] == DEFAULT_ROUTE else f" via {result['route']}"
+    screen.say(f"{badge_of(result).upper()}  {result['model']} for {result['board']}{via}")
     for side, tensors in (("input", result["inputs"]), ("output", result["outputs"])):
-        for tensor in tensors:
-            say(f"{side} '{tensor['name']}': {tensor['type']} {tensor['shape']} {_quantization(tensor)}".rstrip())
-    rows = map(_placed_row, result["layers"])
-    table(("#", "layer", "type", "shape", "data", "quantization", "backend", "note"), rows, right=["#"])
-    spans = (f"{part['first']}-{part['last']} {part['backend'] or 'unsupported'}" for part in result["partitions"])
-    say(f"partitions: {', '.join(spans)}")
-    if result["needs"]:
-        say("needs: " + ", ".join(f"{each['type']} ({each['count']})" for each in result["needs"]))
-    if "mended" in result:
-        say(f"mended copy: {result['mended']}")
-    _draw_operator_check(result)
-    _draw_findings(result)
+        lines = (f"{side} '{it['name']}': {it['type']} {it['shape']} {_quantization(it)}".rstrip() for it in tensors)
+        screen.some(lines, f"{side}s")
+    if screen.verbose:
+        headings = ("#", "layer", "type", "shape", "data", "quantization", "backend", "note")
+        screen.table(headings, map(_placed_row, result["layers"]), right=["#"])
+    else:
+        _add_placements(screen, result["layers"])
+    spans = [f"{part['first']}-{part['last']} {part['backend'] or 'unsupported'}" for part in result["partitions"]]
+    screen.say(
+        f"partitions: {_listing(spans, screen)}" if spans else "",
+        "needs: " + ", ".join(f"{it['type']} ({it['count']})" for it in result["needs"]) if result["needs"] else "",
+        f"mended copy: {result['mended']}" if "mended" in result else "",
+        operator_check_line(result.get("operator_check")),
+    )
+    _add_findings(screen, result)
+    screen.draw()
+    say()
 
 
 def draw_tuning(result: TuneResult) -> None:
-    say(title_of(result))
+    screen, unit = Screen(), time_unit(result["emulated"])
+    screen.say(title_of(result))
     rows = [
-        (
-            trial["flags"] or "(defaults)",
-            milliseconds(trial["p50_ms"]),
-            milliseconds(trial["spread_ms"]),
-            trial["verdict"],
-        )
-        for trial in result["trials"]
+        (each["flags"] or "(defaults)", milliseconds(each["p50_ms"]), milliseconds(each["spread_ms"]), each["verdict"])
+        for each in result["trials"]
     ]
-    unit = time_unit(result["emulated"])
-    table(("settings", unit, "spread", "verdict"), rows, right=[unit, "spread"])
+    screen.table(("settings", unit, "spread", "verdict"), rows, right=[unit, "spread"], noun="settings", weight=3)
     if result["recommended"]:
-        say(f"recommended: {result['recommended']['flags'] or 'the defaults'}; {result['reason']}")
-    _draw_findings(result)
+        screen.say(f"recommended: {result['recommended']['flags'] or 'the defaults'}; {result['reason']}")
+    _add_findings(screen, result)
+    screen.draw()
+    say()
 
 
 def draw_comparison(comparison: Comparison) -> None:
-    say(f"{comparison['verdict'].upper()}  {title_of(comparison)}")
-    rows = []
+    def change_ms(layer: LayerDifference) -> float:
+        return abs((layer["new_ms"] or 0) - (layer["base_ms"] or 0))
+
+    screen = Screen()
+    screen.say(f"{comparison['verdict'].upper()}  {title_of(comparison)}")
     whole: LayerDifference = {"name": "whole model (p50)", "type": "", "backends": [], **comparison["total"]}
-    for layer in (*comparison["layers"], whole):
+    layers = comparison["layers"] if screen.verbose else sorted(comparison["layers"], key=change_ms, reverse=True)
+    rows = []
+    for layer in (whole, *layers):
         change = "-" if layer["change"] is None else f"{layer['change']:+.1%}"
+        kind = (layer["type"],) if screen.verbose else ()
         times = (milliseconds(layer["base_ms"]), milliseconds(layer["new_ms"]))
         rows.append(
-            (short_name(layer["name"]), layer["type"], " -> ".join(layer["backends"]), *times, change, layer["verdict"])
+            (short_name(layer["name"]), *kind, " -> ".join(layer["backends"]), *times, change, layer["verdict"])
         )
     base, new = (f"{side} {time_unit(comparison['emulated'])}" for side in ("base", "new"))
-    table(("layer", "type", "backend", base, new, "change", "verdict"), rows, right=[base, new, "change"])
-    _draw_findings(comparison)
+    headings = ("layer", *(("type",) if screen.verbose else ()), "backend", base, new, "change", "verdict")
+    screen.table(headings, rows, right=[base, new, "change"], noun="layers, which changed less")
+    _add_findings(screen, comparison)
+    screen.draw()
+    say()
 
 
-def _draw_times(result: RunResult) -> None:
-    unit, latency, settings = time_unit(result["emulated"]), result["latency_ms"], result["settings"]
-    rows = []
-    for layer in result["layers"]:
-        kernel = short_kernel(layer["kernels"]) if layer["fused_into"] is None else f"fused into {layer['fused_into']}"
-        share = "-" if layer["share"] is None else f"{layer['share']:.1%}"
-        rows.append(
-            (
-                _number(layer),
-                short_name(layer["name"]),
-                layer["type"],
-                layer["backend"],
-                kernel,
-                milliseconds(layer["mean_ms"]),
-                share,
-            )
-        )
-    table(("#", "layer", "type", "backend", "kernel", unit, "share"), rows, right=["#", unit, "share"])
+def _headline(result: RunResult) -> str:
+    return f"{badge_of(result).upper()}  {title_of(result)}"
+
+
+def _add_layer_times(screen: Screen, result: RunResult) -> None:
+    unit, layers = time_unit(result["emulated"]), result["layers"]
+    if screen.verbose:
+        rows = [
+            (_number(it), short_name(it["name"]), it["type"], it["backend"], _kernel(it), *_cost([it])) for it in layers
+        ]
+        screen.table(("#", "layer", "type", "backend", "kernel", unit, "share"), rows, right=["#", unit, "share"])
+    else:
+        costliest = sorted(layers, key=lambda layer: -_total_ms([layer]))[:_TOP_LAYERS]
+        brief = [(_number(it), short_name(it["name"]), it["type"], it["backend"], *_cost([it])) for it in costliest]
+        headings = ("#", f"costliest of {len(layers)} layers", "type", "backend", unit, "share")
+        screen.table(headings, brief, right=["#", unit, "share"], least=3, weight=4)
+    by_type: dict[str, list[LayerResult]] = {}
+    for layer in layers:
+        by_type.setdefault(layer["type"], []).append(layer)
+    totals = [(name, len(of), *_cost(of)) for name, of in sorted(by_type.items(), key=lambda it: -_total_ms(it[1]))]
+    headings_by_type = ("by type", "layers", unit, "share")
+    shown = totals if screen.verbose else totals[:_TOP_TYPES]
+    screen.table(headings_by_type, shown, right=headings_by_type[1:], least=2, weight=3)
+
+
+def _kernel(layer: LayerResult) -> str:
+    return short_kernel(layer["kernels"]) if layer["fused_into"] is None else f"fused into {layer['fused_into']}"
+
+
+def _total_ms(layers: Sequence[LayerResult]) -> float:
+    return sum(layer["mean_ms"] or 0 for layer in layers)
+
+
+def _cost(layers: Sequence[LayerResult]) -> tuple[str, str]:
+    """The time and the share of some layers together."""
+    if all(layer["mean_ms"] is None for layer in layers):
+        return "-", "-"
+    return milliseconds(_total_ms(layers)), f"{sum(layer['share'] or 0 for layer in layers):.1%}"
+
+
+def _add_times(screen: Screen, result: RunResult) -> None:
+    unit, latency, threads = time_unit(result["emulated"]), result["latency_ms"], result["settings"]["threads"]
     steady = ", ".join(f"{name} {milliseconds(latency[name])}" for name in _STEADY)
-    say(f"latency in {unit}: {steady}, over {len(result['times_ms'])} runs on {settings['threads']} threads")
-    say(f"start in {unit}: load {milliseconds(result['load_ms'])}, first inference {milliseconds(result['first_ms'])}")
-    say(f"peak memory: {result['peak_memory_mb']:.0f} MB" + (", with the emulator's own" if result["emulated"] else ""))
+    memory = f"{result['peak_memory_mb']:.0f} MB" + (", with the emulator's own" if result["emulated"] else "")
+    screen.say(
+        f"latency in {unit}: {steady}",
+        f"start in {unit}: load {milliseconds(result['load_ms'])}, first inference {milliseconds(result['first_ms'])}",
+        f"{len(result['times_ms'])} runs on {threads} thread{'' if threads == 1 else 's'}; peak memory: {memory}",
+    )
     if (state := result["conditions"]) and (state["governor"] or None not in state["celsius"]):
         clock, heat = (
             " to ".join(f"{value:.0f}" for value in readings if value is not None) or "?"
             for readings in (state["clock_mhz"], state["celsius"])
         )
-        say(f"board: governor {state['governor'] or '?'}, {clock} MHz, {heat} °C")
+        screen.say(f"board: governor {state['governor'] or '?'}, {clock} MHz, {heat} °C")
 
 
-def _draw_partitions(result: RunResult) -> None:
+def _add_partitions(screen: Screen, result: RunResult) -> None:
     shared = cast(Delegation | None, result.get(result["route"]))
     if not shared or "runtime" not in shared:
         return
-    runtime = route_spec(result["route"]).runtime.title
-    say(f"who ran what, in {shared['runtime']}:")
+    runtime, lines = route_spec(result["route"]).runtime.title, []
     for part in shared["partitions"]:
         who = runtime if part["device"] else part["backend"]
         if "inferences" in part:
             who += f" on {part['backend']}, {part['inferences']} inferences"
-        say(f"  operators {_ranges(part['operators'])}: {who}")
+        lines.append(f"  operators {_ranges(part['operators'])}: {who}")
+    screen.some(lines, "partitions", f"who ran what, in {shared['runtime']}:", least=0, weight=2)
 
 
 def _ranges(numbers: list[int]) -> str:
@@ -143,58 +206,82 @@ def _ranges(numbers: list[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
-def _draw_answers(result: RunResult) -> None:
-    answer = result.get("answer")
+def _add_outputs(screen: Screen, result: RunResult) -> None:
+    def nearness(output: OutputResult) -> float:
+        """How much of its tolerance an output has used."""
+        return math.inf if output["error"] is None else output["error"] / (output["tolerance"] or 1)
+
+    answer, lines = result.get("answer"), []
     mask = answer["output"] if answer and answer["kind"] == "mask" else None
-    for output in result["outputs"]:
+    for output in result["outputs"] if screen.verbose else sorted(result["outputs"], key=nearness, reverse=True):
         error, limit = (amount(value, output["unit"]) for value in (output["error"], output["tolerance"]))
-        named = f"output '{output['name']}' {output['type']} {output['shape']}"
-        say(f"{named}: {error} from {result['reference']} (tolerance {limit})")
-        for common in output.get("commonest", ()) if output["name"] != mask else ():
-            say(f"  {common['share']:6.1%}  {common['index']} {common['label'] or ''}".rstrip())
-    if result["top"]:
-        say(f"top classes for {result['input']}:")
-    for entry in result["top"]:
-        score = "NaN" if entry["score"] is None else f"{entry['score']:.4g}"
-        say(f"  {score:>9}  {entry['index']} {entry['label'] or ''}".rstrip())
+        named = f"'{output['name']}' {output['type']} {output['shape']}" if screen.verbose else _short(output["name"])
+        lines.append(f"output {named}: {error} from {result['reference']} (tolerance {limit})")
+        commonest = output.get("commonest", ()) if output["name"] != mask else ()
+        if commonest and (screen.verbose or len(result["outputs"]) == 1):
+            lines.append("  mostly: " + ", ".join(f"{name_of(each)} ({each['share']:.1%})" for each in commonest))
+    screen.some(lines, "outputs")
+
+
+def _short(name: str) -> str:
+    return f"'{clipped(name, 24)}'"
+
+
+def _add_answer(screen: Screen, result: RunResult) -> None:
+    timed, answer = "latency_ms" in result, result.get("answer")
+    scores = ("NaN" if entry["score"] is None else f"{entry['score']:.4g}" for entry in result["top"])
+    top = [f"  {score:>9}  {name_of(entry)}" for score, entry in zip(scores, result["top"], strict=True)]
+    screen.some(top, head=f"top classes for {result['input']}:", least=0, weight=0.5 if timed else 1.5)
     if answer and answer["kind"] != "classes":
-        _draw_answer(answer)
-    cases = result["cases"]
+        first = answer_table(answer, answer["shown"][0])
+        if screen.verbose or not timed:
+            screen.say(f"{first.title}:")
+            screen.table(first.headings, first.rows, first.headings[1:], "rows", weight=2)
+            screen.say(first.note)
+        screen.say(*answer_sentences(answer))
+
+
+def _add_counts(screen: Screen, result: RunResult) -> None:
+    cases, backends = result["cases"], Counter(layer["backend"] for layer in result["layers"])
     if result["outputs"]:
         same = f"; {cases['same_top1']} have the same top class" if "same_top1" in cases else ""
-        say(f"inputs: {cases['agreeing']} of {cases['count']} agree with the reference{same}")
+        screen.say(f"inputs: {cases['agreeing']} of {cases['count']} agree with the reference{same}")
     if "accuracy" in cases:
-        say(f"accuracy: {cases['accuracy']:.1%} of {cases['labelled']} (reference: {cases['reference_accuracy']:.1%})")
+        theirs = f"reference: {cases['reference_accuracy']:.1%}"
+        screen.say(f"accuracy: {cases['accuracy']:.1%} of {cases['labelled']} ({theirs})")
+    placed = "layers: " + ", ".join(f"{count} on {backend}" for backend, count in backends.items()) if backends else ""
+    screen.say("; ".join(filter(None, (placed, operator_check_line(result.get("operator_check"))))))
 
 
-def _draw_operator_check(result: RunResult | CheckResult) -> None:
-    if line := operator_check_line(result.get("operator_check")):
-        say(line)
+def _add_placements(screen: Screen, layers: Sequence[PlacedLayer]) -> None:
+    """Adds a row for each type of operator on each backend. Those that were refused come first."""
+    counts = Counter((layer["type"], layer["backend"] or "none", _note(layer)) for layer in layers)
+    order = sorted(counts, key=lambda kind: (kind[1] != "none", not kind[2], -counts[kind]))
+    # The problems tell why an operator has no backend at all.
+    rows = [(kind, counts[kind, at, note], at, "" if at == "none" else clipped(note, 160)) for kind, at, note in order]
+    screen.table(("type", "operators", "backend", "note"), rows, right=["operators"], noun="types", weight=2)
 
 
-def _draw_answer(answer: AnswerResult) -> None:
-    first = answer_table(answer, answer["shown"][0])
-    say(printable(f"{first.title}:"))
-    if first.rows:
-        table(first.headings, first.rows, right=first.headings[1:])
-    for line in filter(None, (first.note, *answer_sentences(answer))):
-        say(line)
+def _listing(names: Sequence[str], screen: Screen, most: int = 6) -> str:
+    shown = names if screen.verbose else names[:most]
+    return ", ".join(shown) + (f", and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
 
 
 def _placed_row(layer: PlacedLayer) -> tuple[object, ...]:
     output = next(iter(layer["outputs"]), None)
     described = (output["shape"], output["type"], _quantization(output)) if output else ("", "", "")
-    note = "; ".join(f"{refusal['by']}: {refusal['reason']}" for refusal in layer["refusals"])
-    if layer["removed"] and not note:
-        note = "optimised away"
-    return layer["operator"], short_name(layer["name"]), layer["type"], *described, layer["backend"] or "none", note
+    name, backend = short_name(layer["name"]), layer["backend"] or "none"
+    return layer["operator"], name, layer["type"], *described, backend, _note(layer)
 
 
-def _draw_findings(result: Findings) -> None:
-    for kind, texts in (("warning", result["warnings"]), ("problem", result["problems"])):
-        for text in texts:
-            say(f"{kind}: {text}")
-    say()
+def _note(layer: PlacedLayer) -> str:
+    refusals = "; ".join(f"{refusal['by']}: {refusal['reason']}" for refusal in layer["refusals"])
+    return refusals or ("optimised away" if layer["removed"] else "")
+
+
+def _add_findings(screen: Screen, result: Findings) -> None:
+    screen.findings("warning", result["warnings"], weight=2)
+    screen.problems(result["problems"])
 
 
 def _number(layer: LayerResult) -> object:

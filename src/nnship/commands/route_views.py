@@ -4,42 +4,48 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import cast
 
-from nnship.commands.console import say, table
-from nnship.commands.result_views import draw_result
+from nnship.commands.console import say
+from nnship.commands.result_views import add_result
+from nnship.commands.screen import Screen
 from nnship.reports.titles import badge_of, title_of
 from nnship.results.models import RouteVerdict, RunResult
 from nnship.text import milliseconds, time_unit
 
 
 def draw_verdict(verdict: RouteVerdict, results: list[RunResult]) -> None:
-    say(title_of(verdict))
+    screen, routes = Screen(), verdict["routes"]
+    screen.say(title_of(verdict))
+    figures = {
+        f"p50 {time_unit(verdict['emulated'])}": [milliseconds(row["p50_ms"]) for row in routes],
+        "p90": [milliseconds(row["p90_ms"]) for row in routes],
+        "spread": [milliseconds(row["spread_ms"]) for row in routes],
+        "load": [milliseconds(row["load_ms"]) for row in routes],
+        "first": [milliseconds(row["first_ms"]) for row in routes],
+        "MB": ["-" if row["peak_memory_mb"] is None else f"{row['peak_memory_mb']:.0f}" for row in routes],
+        "size": [f"{size:.1f}" if (size := row.get("size_mb")) else "-" for row in routes],
+        "speed": ["-" if row["speedup"] is None else f"{row['speedup']:.2f}x" for row in routes],
+    }
+    shown = {name: cells for name, cells in figures.items() if screen.verbose or name not in ("p90", "load", "first")}
     rows = [
-        (
-            row["route"],
-            badge_of(result).upper(),
-            _shares(row["operators"]),
-            *map(milliseconds, (row["p50_ms"], row["p90_ms"], row["spread_ms"], row["load_ms"], row["first_ms"])),
-            "-" if row["peak_memory_mb"] is None else f"{row['peak_memory_mb']:.0f}",
-            f"{size:.1f}" if (size := row.get("size_mb")) else "-",
-            "-" if row["speedup"] is None else f"{row['speedup']:.2f}x",
-        )
-        for row, result in zip(verdict["routes"], results, strict=True)
+        (row["route"], badge_of(result).upper(), _shares(row["operators"]), *cells)
+        for row, result, *cells in zip(routes, results, *shown.values(), strict=True)
     ]
-    figures = (f"p50 {time_unit(verdict['emulated'])}", "p90", "spread", "load", "first", "MB", "size", "speed")
-    table(("via", "answer", "operators", *figures), rows, right=figures)
-    _draw_findings(results)
+    screen.table(("via", "answer", "operators", *shown), rows, right=list(shown), least=len(rows))
+    _add_findings(screen, results)
     if "pin" in verdict:
-        for measure, routes in verdict["ranking"].items():
-            say(f"by {measure}: {', '.join(cast(list[str], routes))}")
-    say(f"verdict: {verdict['text']}")
+        ranks = (f"by {measure}: {', '.join(cast(list[str], best))}" for measure, best in verdict["ranking"].items())
+        screen.some(ranks, least=0)
+    screen.say(f"verdict: {verdict['text']}")
     if "pin" in verdict:
-        say(f"\nTo pin the winner, put this in nnship.yaml:\n\n{verdict['pin']}")
+        screen.say("To pin the winner, put this in nnship.yaml:", *verdict["pin"].splitlines())
+    screen.draw()
     say()
 
 
 def draw_tried(results: list[RunResult]) -> None:
-    """Draws the first route that passed in full, and then a line for each that --via auto tried."""
-    draw_result(next(each for each in results if each["passed"]))
+    """Draws the first route that passed, and then a line for each that --via auto tried."""
+    screen = Screen()
+    add_result(screen, next(each for each in results if each["passed"]))
     rows = [
         (
             each["route"],
@@ -48,9 +54,10 @@ def draw_tried(results: list[RunResult]) -> None:
         )
         for each in results
     ]
-    table(("via", "answer", "operators"), rows)
-    _draw_findings([{**each, "warnings": []} for each in results])
-    say("`bench --via auto` tells which is fastest")
+    screen.table(("via", "answer", "operators"), rows, least=len(rows))
+    _add_findings(screen, [{**each, "warnings": []} for each in results])
+    screen.say("`bench --via auto` tells which is fastest")
+    screen.draw()
     say()
 
 
@@ -58,12 +65,14 @@ def _shares(operators: Mapping[str, int]) -> str:
     return ", ".join(f"{count} {backend}" for backend, count in operators.items()) or "-"
 
 
-def _draw_findings(results: list[RunResult]) -> None:
+def _add_findings(screen: Screen, results: list[RunResult]) -> None:
     for kind, by_route in (
         ("warning", {result["route"]: result["warnings"] for result in results if not result.get("dropped")}),
         ("dropped", {result["route"]: result["problems"][:1] for result in results if result.get("dropped")}),
         ("problem", {result["route"]: result["problems"] for result in results if not result.get("dropped")}),
     ):
+        lines = []
         for text in dict.fromkeys(text for texts in by_route.values() for text in texts):
             routes = [route for route, texts in by_route.items() if text in texts]
-            say(f"{kind}: {text}" if len(routes) == len(results) else f"{kind}: via {', '.join(routes)}: {text}")
+            lines.append(text if len(routes) == len(results) else f"via {', '.join(routes)}: {text}")
+        screen.findings(kind, lines, weight=4 if kind == "problem" else 1)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -23,6 +24,7 @@ NAMES = ("nnship-devices.yaml", "nnship-devices.yml")
 FORMAT = 1
 EMULATOR, EVERY = emulator.NAME, "all"
 DEFAULT_PREFIX = "nnship"
+_MOST_ADVICE = 10
 
 
 @dataclass(frozen=True)
@@ -61,22 +63,24 @@ class Inventory:
 
     def select(self, names: Sequence[str]) -> list[Entry]:
         """The named devices, in the order given and each once. A name that is not listed is taken as an address."""
-        chosen = [entry for name in names for entry in self._expand(name.strip(), set())]
+        chosen = [entry for name in names for entry in self._expand(name.strip())]
         return list(dict.fromkeys(chosen))
 
-    def _expand(self, name: str, seen: set[str]) -> Iterator[Entry]:
-        if fold(name) in self.devices:
-            yield self.devices[fold(name)]
-        elif fold(name) == EVERY:
-            if not self.devices:
-                raise InputError("`all` means every device of an inventory, and there is none", "give --inventory")
-            yield from self.devices.values()
-        elif fold(name) not in self.groups:
-            yield Entry(name, check_address(name))
-        elif fold(name) not in seen:
-            seen.add(fold(name))
-            for member in self.groups[fold(name)]:
-                yield from self._expand(member, seen)
+    def _expand(self, asked: str) -> Iterator[Entry]:
+        waiting, seen = [asked], set()
+        while waiting:
+            name = waiting.pop()
+            if fold(name) in self.devices:
+                yield self.devices[fold(name)]
+            elif fold(name) == EVERY:
+                if not self.devices:
+                    raise InputError("`all` means every device of an inventory, and there is none", "give --inventory")
+                yield from self.devices.values()
+            elif fold(name) not in self.groups:
+                yield Entry(name, check_address(name))
+            elif fold(name) not in seen:
+                seen.add(fold(name))
+                waiting += reversed(self.groups[fold(name)])
 
 
 def check_address(address: str) -> str:
@@ -167,13 +171,13 @@ def _check_groups(file: Document, devices: list[str], groups: dict[str, tuple[st
             file.complain(("groups", name), f"groups: '{name}' is empty")
         for index, member in enumerate(members):
             if fold(member) not in of_devices and fold(member) not in members_of:
-                advice = nearest(member[:80], [*devices, *groups])[:300]
-                file.complain(("groups", name, index), f"groups.{name}: unknown device '{member[:80]}'; {advice}")
-        reached: set[str] = set()
-        waiting = [fold(name)]
-        while waiting:
-            inner = (set(map(fold, members_of[waiting.pop()])) & members_of.keys()) - reached
-            reached |= inner
-            waiting += inner
-        if fold(name) in reached:
+                # Each search goes through every name, so only the first few mistakes get one.
+                advice = nearest(member[:80], [*devices, *groups])[:300] if len(file.problems) < _MOST_ADVICE else ""
+                text = f"groups.{name}: unknown device '{member[:80]}'{advice and f'; {advice}'}"
+                file.complain(("groups", name, index), text)
+    try:
+        TopologicalSorter({name: list(map(fold, members)) for name, members in members_of.items()}).prepare()
+    except CycleError as error:
+        circle = set(error.args[1])
+        for name in (name for name in groups if fold(name) in circle):
             file.complain(("groups", name), f"groups: '{name}' holds itself")

@@ -1,4 +1,4 @@
-"""The rows in the JSON of `doctor`, `clean` and `audit`."""
+"""The rows in the JSON of `doctor`, `init`, `clean` and `audit`."""
 
 from typing import Literal, TypedDict
 
@@ -12,6 +12,13 @@ class CheckRow(TypedDict):
     status: CheckStatus
     detail: str
     remedy: str
+
+
+class LeftOutModel(TypedDict):
+    """One of `init`'s `left_out`: a model that is only a comment in the file."""
+
+    path: str
+    reason: str
 
 
 class FreedRow(TypedDict):

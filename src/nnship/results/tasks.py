@@ -90,6 +90,15 @@ class DoctorJson(TaskJson, total=False):
     checks: list[host.CheckRow]
 
 
+class InitJson(TaskJson, total=False):
+    path: Path
+    boards: list[str]
+    devices: list[str]
+    models: list[str]
+    left_out: list[host.LeftOutModel]
+    warnings: list[str]
+
+
 class CleanJson(TaskJson, total=False):
     freed: list[host.FreedRow]
 
@@ -173,6 +182,7 @@ TASK_JSON: dict[str, type] = {
     "evidence": TaskJson,
     "flash": FlashJson,
     "gather": GatherJson,
+    "init": InitJson,
     "matrix": MatrixJson,
     "probe": ProbeJson,
     "push": PushJson,

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from nnship.boards.profile import Profile
 from nnship.devices.device import Device, Outcome, describe_signal
-from nnship.errors import CheckError, DeviceError
-from nnship.files import temporary_directory
+from nnship.errors import CheckError, DeviceError, disk_full
+from nnship.files import is_full, temporary_directory
 from nnship.models.model import Model
 from nnship.progress import Progress
 from nnship.results.runner import RunnerResult
@@ -52,7 +52,10 @@ class RunnerClient:
             (cases,) = {len(job.cases) for job, _ in jobs}
             steps = len(jobs) * (5 + cases + timing.warmup + timing.runs + timing.profiled_runs)
             argv = self.command(["run", *_flags(settings, timing, cases), *(f"{remote}/{name}" for name in folders)])
-            check_started(self.device, self.device.run(argv, min(60 + steps * settings.timeout, _LONGEST_WAIT)))
+            outcome = self.device.run(argv, min(60 + steps * settings.timeout, _LONGEST_WAIT))
+            if is_full(Path(temporary)):  # the emulator's runner writes there, and would take the blame
+                raise disk_full(Path(temporary).parent)
+            check_started(self.device, outcome)
             wanted = [f"{name}/out" for name in folders]
             wanted += [f"{name}/{MODEL_FILE}" for name, (job, _) in folders.items() if job.read_back]
             self.device.get(remote, wanted, received)

@@ -41,7 +41,8 @@ def check_models(
     mended: Path | None = None,
 ) -> list[CheckResult]:
     """Places and judges each operator. `mended` is a folder for ONNX models as Arm NN's parser needs them."""
-    loaded = load_models([replace(spec, convert="never") for spec in specs] if mended else specs)
+    with progress.spinner("Reading the models"):
+        loaded = load_models([replace(spec, convert="never") for spec in specs] if mended else specs)
     stems = [Path(model.name).stem for _, model in loaded if format_of(model).mended_suffix]
     if mended and not stems:
         raise InputError("--mended is for ONNX models, and none was given", "leave --mended out")

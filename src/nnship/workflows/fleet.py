@@ -89,7 +89,7 @@ class _Run(Generic[Result]):
     def visit(self, entry: Entry) -> list[Result]:
         from nnship.devices.connect import connect
 
-        with self._handshake():
+        with self._handshake(), self._progress.spinner(f"Connecting to {entry.name}"):
             device = connect(entry, replace(self._fleet.access, ask=self._fleet.asker(self._progress)), self._progress)
         self._open.add(device)
         try:

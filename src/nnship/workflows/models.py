@@ -49,7 +49,8 @@ def load_models(specs: Sequence[ModelSpec]) -> list[tuple[ModelSpec, Model]]:
 
 def vectors_for(specs: Sequence[ModelSpec], progress: Progress) -> list[TestVectors]:
     """Makes each model's test vectors. It comes before any build, so that a bad model or input costs no compile."""
-    models = load_models(specs)
+    with progress.spinner("Reading the models"):
+        models = load_models(specs)
     with progress.step("Working out the right answers"):
         all_vectors = [make_vectors(spec, model) for spec, model in models]
         for vectors in all_vectors:

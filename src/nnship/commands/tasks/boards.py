@@ -62,15 +62,16 @@ def audit(call: Call[AuditJson]) -> None:
         raise InputError("nothing to audit was named", "give --path with a bundle, a folder or an ELF file")
     call.result["findings"] = []
     for profile in profiles:
-        result = run_audit(expanded(path), profile, call.flags["provided"])
+        with call.progress.spinner(f"Auditing {path} for {profile.name}"):
+            result = run_audit(expanded(path), profile, call.flags["provided"])
         call.result["files"] = result.files
         for finding in result.findings:
             call.result["findings"].append(
                 {"file": finding.file, "rule": finding.rule, "message": finding.message, "board": profile.name}
             )
-            call.show(console.say, f"{finding.file}: [{finding.rule}] {finding.message}")
+        call.show(build_views.draw_findings, result.findings)
         if not result.findings:
-            call.show(console.say, f"{path} fits {profile.name} (ELF files checked: {result.files})")
+            call.show(console.tell, f"{path} fits {profile.name} (ELF files checked: {result.files})")
     if unfit := dict.fromkeys(finding["board"] for finding in call.result["findings"]):
         raise CheckError(
             f"{path} does not fit {', '.join(unfit)}", "mend each finding; docs/audit.md explains the rules"

@@ -23,12 +23,13 @@ def doctor(call: Call[DoctorJson]) -> None:
     """Tell what this host lacks, and how to mend it."""
     from nnship.workflows.host import examine_host
 
-    checks = list(examine_host())
+    with call.progress.spinner("Examining this host"):
+        checks = list(examine_host())
     call.result["checks"] = [
         {"name": check.name, "status": check.status, "detail": check.detail, "remedy": check.remedy} for check in checks
     ]
-    rows = [(check.name, check.status, check.detail, check.remedy) for check in checks]
-    call.show(console.table, ("check", "status", "detail", "remedy"), rows)
+    rows = [(each.name, each.status, each.detail + (each.remedy and f"; remedy: {each.remedy}")) for each in checks]
+    call.show(console.table, ("check", "status", "detail"), rows)
     if missing := [check for check in checks if check.status == "missing"]:
         raise BuildError(f"this host cannot build: {missing[0].name} ({missing[0].detail})", missing[0].remedy)
 
@@ -56,7 +57,8 @@ def clean(call: Call[CleanJson]) -> None:
     """Free the caches. Without --all, the next build needs no download and no compiler run."""
     from nnship.workflows.host import clean as clean_caches
 
-    freed = clean_caches(call.flags["all"], call.dry, call.progress)
+    with call.progress.spinner("Cleaning"):
+        freed = clean_caches(call.flags["all"], call.dry, call.progress)
     call.result |= {"dry": call.dry, "freed": [{"what": what, "bytes": size} for what, size in freed.items()]}
     heading = "would free" if call.dry else "freed"
     call.show(

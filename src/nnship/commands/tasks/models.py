@@ -15,6 +15,7 @@ from nnship.commands.flag_sets import BUILD, JUDGING, MODEL, OPERATOR_CHECK, PLA
 from nnship.commands.fleet_results import partial_results
 from nnship.commands.frame import Call, task
 from nnship.errors import CheckError, InputError
+from nnship.text import printable
 
 if TYPE_CHECKING:
     from nnship.results.models import CheckResult, Comparison, RunResult, StoredContent, TuneResult
@@ -74,12 +75,13 @@ def smoke(call: Call[SmokeJson]) -> None:
     work = partial(run_models, request.where, request.specs, request.settings, outputs=folder, progress=call.progress)
     with partial_results(call, work) as results:
         call.result["results"] = results
+        plain = []
         for group in verdict.side_by_side(results):
             if len(group) > 1 and any("pin" in result for result in group):
                 call.show(route_views.draw_tried, group)
             else:
-                for result in group:
-                    call.show(result_views.draw_result, result)
+                plain += group
+        call.show(result_views.draw_results, plain)
         call.show(device_views.draw_summary, results)
         _write_reports(call, "smoke", {"results": results}, request.reports)
     _fail_unless_passed(results, call.json)
@@ -198,7 +200,7 @@ def _fail_unless_passed(
         first = failed[0]
         more = f" ({len(failed)} of {len(results)} failed)" if len(results) > 1 else ""
         what = "could not be judged" if first.get("verdict") == "cannot tell" else "failed"
-        lines = [f"{title_of({**first, 'emulated': False})} {what}{more}"]
+        lines = [f"{printable(title_of({**first, 'emulated': False}))} {what}{more}"]
         if as_json:  # otherwise the problems have just been printed
             lines += first["problems"]
         raise CheckError("\n  ".join(lines), hint or _way_forward(first, results))

@@ -1,7 +1,9 @@
 """The releases that a board holds, and which of them to keep."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from nnship.bundle.application import ShippedApplication
 from nnship.errors import InputError
@@ -9,6 +11,18 @@ from nnship.results.release import ReleaseRecord
 
 FORMAT = 1
 NAME = re.compile(r"(\d{1,9})-[0-9a-f]{12}")
+
+
+def is_whole(record: Mapping[str, Any]) -> bool:
+    """Whether a release.json, which someone may have edited, still has what nnship reads from it."""
+    smoke = record.get("smoke", {"passed": "", "system": {}})
+    return (
+        isinstance(record.get("board"), dict)
+        and isinstance(record.get("bundle_sha256"), str)
+        and isinstance(record.get("previous"), str | None)
+        and isinstance(smoke, dict)
+        and isinstance(smoke.get("system", {}), dict)
+    )
 
 
 @dataclass(frozen=True)

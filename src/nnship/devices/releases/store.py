@@ -14,7 +14,7 @@ from typing import cast
 
 from nnship.bundle import manifest
 from nnship.devices.releases.extras import RECORD, VERIFIED, VERIFY, extras
-from nnship.devices.releases.history import FORMAT, NAME, History, Release
+from nnship.devices.releases.history import FORMAT, NAME, History, Release, is_whole
 from nnship.devices.releases.lock import CLAIMS, board_lock
 from nnship.devices.releases.shipment import OURS, Shipment
 from nnship.devices.remote import RemoteDevice
@@ -168,7 +168,7 @@ class Store:
                 f"{self.device.name} holds a release of format {record['schema']}, newer than this nnship reads",
                 "upgrade nnship",
             )
-        return record
+        return record if is_whole(record) else {}
 
 
 def _line(record: ReleaseRecord) -> bytes:
