@@ -1,5 +1,6 @@
 """Hashing, and writes that are whole or absent."""
 
+import errno
 import hashlib
 import json
 import os
@@ -84,7 +85,7 @@ def naming_a_full_disk(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         if is_for_want_of_space(error) and is_full(folder):
-            error.filename, error.filename2 = str(folder), None
+            error.errno, error.filename, error.filename2 = error.errno or errno.ENOSPC, str(folder), None
         raise
 
 

@@ -23,7 +23,7 @@ def cache(*parts: str) -> Path:
 def expanded(name: str | Path) -> Path:
     """A path as a user wrote it, with ~ or ~NAME replaced by that home folder."""
     try:
-        return Path(name).expanduser()
+        return Path(name).expanduser() if str(name).startswith("~") else Path(name)  # Path drops a leading ./
     except RuntimeError:
         home = Path(name).parts[0]
         raise InputError(

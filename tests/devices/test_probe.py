@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.cli import public_file
+from support.rig import PATIENT
 
 from nnship.boards.catalog import load_profile
 from nnship.cache import cached_folder
@@ -23,6 +24,7 @@ from nnship.paths import cache
 from nnship.plan.plan import make_plan
 from nnship.progress import SILENT
 from nnship.workflows.build import DEFAULT_OPTIONS
+from nnship.workflows.project import load_project
 from nnship.workflows.shipments import Shipments
 
 ARM64 = b"\x7fELF\2\1".ljust(18, b"\0") + b"\xb7\0".ljust(46, b"\0")
@@ -246,3 +248,9 @@ def test_a_musl_device_gets_a_clear_answer():
     printed = b"\n@@ shell\n%s\n@@ system\n%s\n@@ loaders\n/lib/ld-musl-aarch64.so.1\n" % (ARM64, cpu("0xd08").encode())
     with pytest.raises(DeviceError, match="the C library of alpine is musl, and bundles need glibc"):
         live_profile("alpine", parse_facts(printed))
+
+
+def test_init_writes_the_profile_that_the_device_matches(nnship, rig, tmp_path):
+    result = nnship("init", "--device", "virtual", "--connect-timeout", PATIENT, "--json").json
+    project = load_project(tmp_path).values
+    assert (result["boards"], project["boards"], project["devices"]) == (["rpi4"], ("rpi4",), ("virtual",))

@@ -74,7 +74,8 @@ def _draw_patches(source: ShownSource) -> None:
 
 def draw_findings(findings: Sequence[Finding]) -> None:
     """Draws what the audit found. Files that fail in the same words share a line."""
-    screen, alike = Screen(), dict[tuple[str, ...], list[Finding]]()
+    screen = Screen()
+    alike: dict[tuple[str, ...], list[Finding]] = {}
     for each in findings:
         alike.setdefault((each.rule, each.message, each.file if screen.verbose else ""), []).append(each)
     lines = (

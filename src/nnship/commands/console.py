@@ -118,7 +118,7 @@ class PlainProgress(Progress):
                 if time.monotonic() - self._last[0] >= _SECONDS_BETWEEN_SIGNS_OF_LIFE:
                     warn(f"  {printable(title)}: {duration(time.monotonic() - start)} so far")
 
-        threading.Thread(target=show_signs_of_life, daemon=True).start()
+        threading.Thread(target=show_signs_of_life, name="signs of life", daemon=True).start()
         try:
             yield
         finally:

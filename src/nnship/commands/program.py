@@ -69,7 +69,7 @@ class _Program(Program):
         listing = (
             f"`{self.binary} {task} --help` lists its flags" if task else f"`{self.binary} --help` lists the tasks"
         )
-        if found := re.match(r"Flag <Argument: ([\w-]+).* needed value", str(error)):
+        if found := re.match(r"Flag <\w+: ([\w-]+).* needed value", str(error)):
             return f"{spelling(found[1])} needs a value", listing
         if not (found := re.fullmatch(r"No idea what ['\"](.*)['\"] is!", str(error))):
             return str(error), listing
