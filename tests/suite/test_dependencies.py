@@ -34,7 +34,7 @@ def providers():
     ("folders", "requirements", "own"),
     [
         (["src", "recipes"], PRODUCT, {"nnship"}),
-        (["tests", "benchmarks"], TESTS, {"nnship", "support", "frozen", "arms_recipe"}),
+        (["tests", "benchmarks", "scripts"], TESTS, {"nnship", "support", "frozen", "arms_recipe"}),
     ],
     ids=["product", "tests"],
 )

@@ -14,7 +14,7 @@ from invoke.exceptions import Exit, ParseError
 from invoke.program import Program
 from invoke.tasks import Task
 
-from nnship import __version__
+from nnship import __version__, paths
 from nnship.commands import console, manual, tasks
 from nnship.commands.declarations import spelling
 from nnship.commands.frame import FlagTask
@@ -35,7 +35,8 @@ class _Program(Program):
         for job, names in manual.tasks_by_job(namespace.tasks).items():
             _draw_group(job, ((name, manual.summary(namespace[name])) for name in names), 12)
         console.say(f"\nA first run, which needs no file and no board:\n  {self.binary} smoke --board rpi4")
-        console.say(f"\n`{self.binary} TASK --help` lists a task's flags, and --version tells nnship's.")
+        console.say(f"\n`{self.binary} TASK --help` lists a task's flags. --version prints nnship's version.")
+        console.say(f"The manual starts at {paths.DATA / 'docs' / 'README.md'}")
 
     def print_task_help(self, name: str) -> None:
         task = self.collection[name]
