@@ -29,7 +29,9 @@ def amount(value: float | None, unit: str) -> str:
     """An error or a tolerance, in the unit of its output."""
     if value is None:
         return "infinity"
-    return f"{value:.2%} of elements" if unit == "share" else f"{value:g} steps" if unit == "steps" else f"{value:.3g}"
+    if unit == "steps":
+        return "1 step" if value == 1 else f"{value:g} steps"
+    return f"{value:.2%} of elements" if unit == "share" else f"{value:.3g}"
 
 
 def short_name(name: str) -> str:

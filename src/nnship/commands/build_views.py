@@ -5,31 +5,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from nnship.commands.console import is_verbose, say, table, tell, width
-from nnship.commands.layout import columns
+from nnship.commands.console import is_verbose, table, tell, width
 from nnship.commands.screen import Screen
 
 if TYPE_CHECKING:
     from nnship.audit.finding import Finding
     from nnship.results.builds import BoardRow, BrokenBoardRow, BundleRow, ShownPlan, ShownSource
 
+_WIDE = 110  # columns
+
 
 def draw_boards(boards: Sequence[BoardRow | BrokenBoardRow]) -> None:
-    rows = [
-        (
-            board["name"],
-            board["evidence"],
-            board["evidence_status"] or "-",
-            board.get("abi", "-"),
-            board.get("glibc") or "-",
-            board.get("problem", board.get("description")),
-        )
-        for board in boards
-    ]
-    head, *lines = columns(("board", "evidence", "status", "abi", "glibc", "description"), rows, (), None)
-    room = None if is_verbose() else width()
-    for line in (head, *lines):  # one line a board, so it is the description that gives way
-        say(line if room is None or len(line) <= room else f"{line[: room - 1]}…")
+    cells: dict[str, Sequence[object]] = {
+        "board": [board["name"] for board in boards],
+        "evidence": [board["evidence"] for board in boards],
+        "status": [board["evidence_status"] or "-" for board in boards],
+        "abi": [board.get("abi", "-") for board in boards],
+        "glibc": [board.get("glibc") or "-" for board in boards],
+        "description": [board.get("problem", board.get("description")) for board in boards],
+    }
+    if not is_verbose() and (width() or _WIDE) < _WIDE:  # so that most boards keep to one line
+        cells["status"] = [str(status).partition(" (")[0] for status in cells["status"]]
+        del cells["abi"]
+    table(list(cells), zip(*cells.values(), strict=True))
 
 
 def draw_plan(plan: ShownPlan) -> None:

@@ -36,7 +36,7 @@ def draw_results(results: Sequence[RunResult]) -> None:
     """Draws the results of `smoke` so that they share a screen. Those that fail come last, and in full."""
     if is_verbose() or len(results) <= _MOST_IN_FULL:
         for result in results:
-            draw_result(result, HEIGHT // len(results) if result["passed"] else HEIGHT)
+            draw_result(result, HEIGHT // len(results) - 1 if result["passed"] else HEIGHT)
         return
     passed, screen = [each for each in results if each["passed"]], Screen()
     screen.some(map(_headline, passed), "results that pass", weight=3)
@@ -57,8 +57,8 @@ def draw_result(result: RunResult, height: int = HEIGHT) -> None:
 def add_result(screen: Screen, result: RunResult) -> None:
     screen.say(_headline(result))
     if "latency_ms" in result:
-        _add_layer_times(screen, result)
         _add_times(screen, result)
+        _add_layer_times(screen, result)
     elif screen.verbose:
         rows = [(_number(each), short_name(each["name"]), each["type"], each["backend"]) for each in result["layers"]]
         screen.table(("#", "layer", "type", "backend"), rows, right=["#"])
@@ -123,7 +123,7 @@ def draw_comparison(comparison: Comparison) -> None:
         rows.append(
             (short_name(layer["name"]), *kind, " -> ".join(layer["backends"]), *times, change, layer["verdict"])
         )
-    base, new = (f"{side} {time_unit(comparison['emulated'])}" for side in ("base", "new"))
+    base, new = f"base {time_unit(comparison['emulated'])}", "new"
     headings = ("layer", *(("type",) if screen.verbose else ()), "backend", base, new, "change", "verdict")
     screen.table(headings, rows, right=[base, new, "change"], noun="layers, which changed less")
     _add_findings(screen, comparison)
@@ -231,7 +231,8 @@ def _add_answer(screen: Screen, result: RunResult) -> None:
     timed, answer = "latency_ms" in result, result.get("answer")
     scores = ("NaN" if entry["score"] is None else f"{entry['score']:.4g}" for entry in result["top"])
     top = [f"  {score:>9}  {name_of(entry)}" for score, entry in zip(scores, result["top"], strict=True)]
-    screen.some(top, head=f"top classes for {result['input']}:", least=0, weight=0.5 if timed else 1.5)
+    is_named = any(entry["label"] for entry in result["top"])
+    screen.some(top, head=f"top classes for {result['input']}:", least=int(is_named), weight=0.5 if timed else 1.5)
     if answer and answer["kind"] != "classes":
         first = answer_table(answer, answer["shown"][0])
         if screen.verbose or not timed:

@@ -66,8 +66,9 @@ def draft_project(
     """Drafts the file. It works as it is written, so what would need the user's word is left as a comment."""
     draft = Draft()
     draft.lines += [
-        "# With this file, a bare `build`, `smoke`, `bench` or `deploy` covers the whole project.",
-        "# Paths are relative to it, and a flag wins over a setting. docs/reference.md lists every setting.",
+        "# With this file, `build`, `smoke`, `bench` and `deploy` need no flags.",
+        "# Paths count from its folder, and a flag wins over a setting.",
+        "# nnship's docs/reference-settings.md lists every setting.",
         "schema: 1",
         "",
         "# The boards to build for. `boards` lists the names.",
@@ -87,10 +88,10 @@ def draft_project(
     draft.lines += ["models:" if draft.models else "# models:", *(entries or ["  # - path: my.tflite"])]
     draft.lines += [
         "",
-        "# The route by which they run. `bench --via auto` tells which is right and fastest.",
+        "# The route by which they run. `bench --via auto` finds the best one.",
         "# via: parser",
         "",
-        "# Your own program, to be shipped in the same release. docs/application.md explains it.",
+        "# Your own program, to ship in the same release. See docs/application.md.",
         "# application:",
         "#   cmake: .",
         "#   health: my-program --self-test",
@@ -115,15 +116,18 @@ def _entry(path: Path, draft: Draft) -> Iterator[str]:
     for verb, tensors in (("takes", model.inputs), ("gives", model.outputs)):
         yield from (f"    # It {verb} '{each.name}', {each}." for each in tensors[:_MOST_TENSORS])
     beside = sorted(each for each in path.parent.iterdir() if printable(each.name) == each.name)
-    labels = [each for each in beside if "label" in each.name.lower() and _fits(each, path, model)]
+    # Only a classifier's count of classes can tell whether a file of labels fits.
+    is_classifier = len(model.outputs) == 1 and len(model.outputs[0].shape) <= 2
+    named = (each for each in beside if "label" in each.name.lower())
+    labels = [each for each in named if (is_classifier or each.name.startswith(path.stem)) and _fits(each, path, model)]
     # A file that merely has as many names may be another model's.
     ours = [each for each in labels if each.name.startswith(path.stem) or each.stem.lower() == "labels"]
     yield f"    labels: {_path(ours[0])}" if ours else f"    # labels: {_path(next(iter(labels), Path('labels.txt')))}"
-    takes_pictures = len(model.inputs) == 1 and len(model.inputs[0].shape) == 4
+    takes_pictures = len(model.inputs) == 1 and len(shape := model.inputs[0].shape) == 4 and 3 in shape[1::2]
     picture = next((each for each in beside if each.suffix.lower() in PICTURES), Path("pictures"))
     yield f"    # input: {_path(picture) if takes_pictures else 'inputs'}  # a file or a folder of your own"
     if takes_pictures and model.inputs[0].is_float:
-        yield "    # mean: 127.5  # a pixel becomes (pixel - mean) * scale; use the values from training"
+        yield "    # mean: 127.5  # a pixel becomes (pixel - mean) * scale, as in training"
         yield "    # scale: 0.00784"
 
 
