@@ -1,10 +1,12 @@
 schema: 1
-description: Debian 11 cross GCC 10
+description: Debian 12 cross GCC 12, on the C and C++ libraries of Debian 11
 abi: arm64
-suite: bullseye
+suite: bookworm
 triplet: aarch64-linux-gnu
-gcc: 10
+gcc: 12
 glibc: 2.31
 libstdcxx: 3.4.28
 packages: [g++-aarch64-linux-gnu, binutils, ccache, cmake, ninja-build, pkgconf, scons]
+target_suite: bullseye
+target_packages: [libstdc++-10-dev]
 runtime: [libc6, libgcc-s1, libstdc++6]

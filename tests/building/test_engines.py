@@ -40,9 +40,12 @@ def test_output_exit_code_and_ownership(each_engine, tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", ["debian11-arm64", "debian13-arm64"])
-def test_other_debians_compile_through_ccache_on_the_host(name, tmp_path):
-    engine = choose_engine(load_toolchains()[name], "host")
+@pytest.mark.parametrize("wanted", ["host", "docker"])
+@pytest.mark.parametrize("name", ["gcc10", "debian13-arm64"])
+def test_other_debians_compile_through_ccache(name, wanted, users_debian_11, tmp_path):
+    if wanted == "docker" and not containers.connect():
+        pytest.skip("no container engine answers")
+    engine = choose_engine(load_toolchains()[name], wanted)
     engine.prepare(SILENT)
     (tmp_path / "main.cpp").write_text("#include <string>\nint main() {}")
     assert (

@@ -154,11 +154,11 @@ def test_a_checkout_is_built_as_it_is_and_its_patches_are_recognised(small_serie
     assert lacking(mine) == (["4"] if patched else ["1", "2", "3", "4", "5"])
 
 
-def test_a_later_release_gets_a_toolchain_with_its_cmake_or_is_refused(rpi4):
+def test_a_later_release_gets_a_toolchain_with_its_cmake_or_is_refused(rpi4, users_debian_11):
     old = {"armnn": "24.08", "glibc": "2.31", "libstdcxx": "3.4.28"}
-    assert make_plan(replace(rpi4, **old)).toolchain.name == "conda-arm64"
-    with pytest.raises(InputError, match=r"needs CMake 3\.22, and debian11-arm64 has an older one"):
-        require_buildable(make_plan(replace(load_profile("rpi4"), toolchain="debian11-arm64", **old)))
+    assert make_plan(replace(rpi4, **old)).toolchain.name == "debian11-arm64"
+    with pytest.raises(InputError, match=r"needs CMake 3\.22, and gcc10 has an older one"):
+        require_buildable(make_plan(replace(load_profile("rpi4"), toolchain=users_debian_11.name, **old)))
 
 
 def test_an_assembly_file_is_compiled():

@@ -64,7 +64,7 @@ def test_sysroot(profile, shown):
     board = profile("vendor", f"extends: rpi4\ntoolchain: debian11-arm64\nsysroot: {sysroot}")
     # Debian 11's own C library has no such version.
     assert "GLIBC_2.34" in {need.version for need in read_elf(built(board).root / "bin/nnship-runner").requirements}
-    shown("a sysroot", board, "Debian 11's compiler linked against a Debian 12 root that has absolute links")
+    shown("a sysroot", board, "debian11-arm64 linked against a Debian 12 root that has absolute links")
 
 
 def test_checkout(profile, shown, rpi4, tmp_path):

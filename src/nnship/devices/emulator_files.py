@@ -57,9 +57,9 @@ def without_the_hosts_caches(root: Path) -> Path:
 def debian_root(toolchain: Toolchain, names: Sequence[str], dependencies: bool, what: str, progress: Progress) -> Path:
     """A cached root of Debian's packages that qemu can run programs against. `what` names it for the user."""
     packages = DebianPackages(
-        toolchain.suite, names, toolchain.abi, dependencies, keep=lambda path: "/gconv/" not in path
+        toolchain.library_suite, names, toolchain.abi, dependencies, keep=lambda path: "/gconv/" not in path
     )
-    folder = Area.EMULATOR.path(f"{toolchain.suite}-{toolchain.abi}-{digest(names)}")
+    folder = Area.EMULATOR.path(f"{toolchain.library_suite}-{toolchain.abi}-{digest(names)}")
     return packages.cached(folder, f"Installing {what}", progress, lambda root: make_runnable(root, toolchain.abi))
 
 

@@ -1,4 +1,4 @@
-"""An engine with more than Debian's packages: conda-forge's compiler, the user's sysroot, or the user's NDK."""
+"""An engine with more than Debian's packages: conda-forge's compiler, older libraries, a sysroot, or an NDK."""
 
 import os
 from dataclasses import replace
@@ -11,6 +11,7 @@ from nnship.engines import conda
 from nnship.engines.engine import Capacity, Command, Engine, Finished, OnLine
 from nnship.engines.launchers import ndk_launchers, sysroot_launcher
 from nnship.engines.sysroot_copy import ensure_sysroot, sysroot_folder
+from nnship.engines.target_root import cxx_headers, ensure_target_root, gcc_libraries, target_root
 from nnship.errors import BuildError
 from nnship.files import digest, write_text
 from nnship.plan.ndk import no_ndk
@@ -22,7 +23,7 @@ _WITH_PATH = 'PATH="$0:$PATH"; exec "$@"'
 
 
 def needs_equipment(toolchain: Toolchain) -> bool:
-    return bool(toolchain.conda or toolchain.sysroot) or toolchain.abi == Abi.ANDROID_ARM64
+    return bool(toolchain.conda or toolchain.sysroot or toolchain.target_suite) or toolchain.abi == Abi.ANDROID_ARM64
 
 
 class EquippedEngine:
@@ -52,6 +53,8 @@ class EquippedEngine:
         self._inner.prepare(progress)
         if self.toolchain.conda:
             cached_folder(self._conda, install_conda, progress)
+        if self.toolchain.target_suite:
+            ensure_target_root(self.toolchain, progress)
         if self.toolchain.sysroot:
             ensure_sysroot(self.toolchain, progress)
         cached_folder(self._launchers, self._write_launchers, progress)
@@ -74,6 +77,8 @@ class EquippedEngine:
         if toolchain.conda:
             programs.append(self._conda)
         data = [sysroot_folder(toolchain)] if toolchain.sysroot else []
+        if toolchain.target_suite:
+            data.append(target_root(toolchain))
         if toolchain.ndk:
             data.append(Path(toolchain.ndk))
         search = ":".join(str(folder / "bin") for folder in programs) or "/nonexistent"
@@ -87,15 +92,27 @@ class EquippedEngine:
 
     def _write_launchers(self, folder: Path) -> None:
         scripts = ndk_launchers(self.toolchain) if self.toolchain.ndk else {}
-        for name, language in (("gcc", "c"), ("g++", "c++")) if self.toolchain.sysroot else ():
-            compiler, headers = self._ask_compiler(self.toolchain.tool(name), language)
-            sysroot = sysroot_folder(self.toolchain)
-            scripts[self.toolchain.tool(name)] = sysroot_launcher(self.toolchain, sysroot, compiler, headers)
+        if self.toolchain.sysroot or self.toolchain.target_suite:
+            for name, language in (("gcc", "c"), ("g++", "c++")):
+                scripts[self.toolchain.tool(name)] = self._compiler_launcher(name, language)
         (folder / "key").write_text(self.toolchain.key)
         (folder / "bin").mkdir()
         for name, script in scripts.items():
             (folder / "bin" / name).write_text(script)
             (folder / "bin" / name).chmod(0o755)
+
+    def _compiler_launcher(self, name: str, language: str) -> str:
+        toolchain = self.toolchain
+        if not toolchain.target_suite:
+            compiler, headers = self._ask_compiler(toolchain.tool(name), language)
+            return sysroot_launcher(toolchain, sysroot_folder(toolchain), compiler, headers)
+        # Of the compiler's headers only those for C stay, such as arm_neon.h; the C++ library's are the older ones.
+        compiler, headers = self._ask_compiler(toolchain.tool(name), "c")
+        root = target_root(toolchain)
+        headers = [*cxx_headers(toolchain, root), *headers] if language == "c++" else headers
+        first = [f"-L{gcc_libraries(toolchain, root)}", f"-ffile-prefix-map={root}="]
+        sysroot = sysroot_folder(toolchain) if toolchain.sysroot else root
+        return sysroot_launcher(toolchain, sysroot, compiler, headers, first)
 
     def _ask_compiler(self, name: str, language: str) -> tuple[str, list[str]]:
         """The compiler's path, and the folders of the headers that are its own and not the C library's."""

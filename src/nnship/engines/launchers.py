@@ -20,14 +20,18 @@ def ndk_launchers(toolchain: Toolchain) -> dict[str, str]:
     return {toolchain.tool(name): script for name, script in (compilers | others).items()}
 
 
-def sysroot_launcher(toolchain: Toolchain, sysroot: Path, compiler: str, own_headers: Sequence[str]) -> str:
+def sysroot_launcher(
+    toolchain: Toolchain, sysroot: Path, compiler: str, own_headers: Sequence[str], first: Sequence[str] = ()
+) -> str:
     """A script that runs the compiler on a sysroot. With --sysroot alone, Debian's finds its own C library first."""
     headers = ["usr/local/include", f"usr/include/{Abi(toolchain.abi).spec.triplet}", "usr/include"]
     libraries = [str(sysroot / name) for name in library_folders(toolchain.abi) if (sysroot / name).is_dir()]
     flags = [f"--sysroot={sysroot}", f"-ffile-prefix-map={sysroot}=", "-nostdinc"]
     flags += [f"-idirafter{folder}" for folder in (*own_headers, *(sysroot / name for name in headers))]
     flags += [f"-B{folder}/" for folder in libraries]
-    return _script([compiler, *flags], [word for folder in libraries for word in ("-Xlinker", f"-rpath-link={folder}")])
+    return _script(
+        [compiler, *first, *flags], [word for folder in libraries for word in ("-Xlinker", f"-rpath-link={folder}")]
+    )
 
 
 def _script(before: Sequence[str], after: Sequence[str] = ()) -> str:

@@ -31,11 +31,14 @@ _FIELDS: dict[str, schema.Validator] = {
     "libstdcxx": profiles.glibcxx_version,
     "packages": schema.listing(_word, split=True),
     "runtime": schema.listing(_word, split=True),
+    "target_suite": _word,
+    "target_packages": schema.listing(_word, split=True),
     "conda": schema.listing(schema.matching(r"[\w.+-]+=[\w.+=-]+", "a package with its version, as in NAME=1.2")),
 }
 _FOLDER = "toolchains"
 _REQUIRED = ("schema", "abi", "suite", "triplet", "packages")
 _REQUIRED_ON_LINUX = ("gcc", "glibc", "libstdcxx")
+_TARGET = ("target_suite", "target_packages")
 _PATHS = ("sysroot", "ndk")
 
 
@@ -60,6 +63,14 @@ class Toolchain:
     ndk: str = ""
     ndk_revision: str = ""
     android_api: int = 0
+    # From the toolchain's file: an older Debian, whose C and C++ libraries take the place of the compiler's own.
+    target_suite: str = ""
+    target_packages: tuple[str, ...] = ()
+
+    @property
+    def library_suite(self) -> str:
+        """The Debian suite whose libraries its programs link and run against."""
+        return self.target_suite or self.suite
 
     @property
     def ships_cxx_library(self) -> bool:
@@ -176,6 +187,10 @@ def _load(name: str, path: Path, modified: int) -> Toolchain:
     given = set(map(document.fold, file.data))
     on_linux = _REQUIRED_ON_LINUX if "conda" in given else (*_REQUIRED_ON_LINUX, "runtime")
     wanted = () if settings.get("abi") == ANDROID else on_linux
+    if given.intersection(_TARGET):
+        wanted = (*wanted, *_TARGET)
+        if "conda" in given or settings.get("abi") == ANDROID:
+            file.complain((), "`target_suite` and `target_packages` are for Debian's compilers only")
     for missing in (each for each in wanted if each not in given):
         file.complain((), f"'{missing}' is missing")
     if "conda" in settings and not any(spec.startswith("sysroot_") for spec in settings["conda"]):

@@ -55,6 +55,8 @@ class ToolchainJson(TypedDict, total=False):
     packages: Sequence[str]
     runtime: Sequence[str]
     conda: Sequence[str]
+    target_suite: str
+    target_packages: Sequence[str]
     sysroot_key: str
     ndk_revision: str
     android_api: int

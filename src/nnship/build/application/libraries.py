@@ -22,9 +22,9 @@ def unpacked_packages(names: Sequence[str], toolchain: Toolchain, progress: Prog
     """A cached folder of the packages and all that they depend on. Each package's copyright file is in licenses/."""
     if toolchain.abi == Abi.ANDROID_ARM64:
         raise InputError("Debian's packages cannot serve an Android build", "take `application.packages` out")
-    root = Area.TOOLCHAINS.path(f"packages-{digest([toolchain.suite, toolchain.abi, sorted(names)])}")
+    root = Area.TOOLCHAINS.path(f"packages-{digest([toolchain.library_suite, toolchain.abi, sorted(names)])}")
     packages = DebianPackages(
-        toolchain.suite, names, toolchain.abi, keep_package=lambda file: not _RUNTIME.match(file), place=_place
+        toolchain.library_suite, names, toolchain.abi, keep_package=lambda file: not _RUNTIME.match(file), place=_place
     )
 
     def relocate_pkg_config(folder: Path) -> None:
@@ -36,8 +36,8 @@ def unpacked_packages(names: Sequence[str], toolchain: Toolchain, progress: Prog
         title = f"Fetching Debian's {', '.join(names)} for {toolchain.abi}"
         return packages.cached(root, title, progress, relocate_pkg_config)
     except UnknownPackage as error:
-        hint = f"correct `application.packages`; the names are those of Debian {toolchain.suite} for {toolchain.abi}"
-        raise InputError(error.message, hint) from None
+        source = f"Debian {toolchain.library_suite} for {toolchain.abi}"
+        raise InputError(error.message, f"correct `application.packages`; the names are those of {source}") from None
 
 
 def library_folders(root: Path) -> list[Path]:

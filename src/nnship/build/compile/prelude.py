@@ -37,7 +37,8 @@ def is_safe_with(toolchain: Toolchain, units: Sequence[Unit]) -> bool:
     After a precompiled header, GCC 10 for arm64 silently stops promoting __fp16 to float, and 12 crashes on SVE.
     """
     processors = {word for unit in units for word in unit.command if word.startswith(("-march=", "-mcpu="))}
-    return (toolchain.abi, toolchain.gcc) == (Abi.ARM64, 12) and all(map(_WITHOUT_SVE.fullmatch, processors))
+    compared = (toolchain.abi, toolchain.gcc, toolchain.target_suite) == (Abi.ARM64, 12, "")
+    return compared and all(map(_WITHOUT_SVE.fullmatch, processors))
 
 
 def with_preludes(batches: Sequence[Batch]) -> tuple[list[Batch], dict[str, Prelude]]:
