@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from support.cli import NNSHIP
+from support.relay import refusing_port
 from support.waiting import processes_mentioning, until
 
 from nnship.debian.mirror import mirror_among, without_passwords
@@ -120,6 +121,25 @@ def test_the_host_is_chosen_when_no_engine_answers(rpi4, tmp_path, monkeypatch):
     assert choose_engine(make_plan(rpi4).toolchain).name == "host"
     with pytest.raises(BuildError, match="no container engine answers"):
         choose_engine(make_plan(rpi4).toolchain, "docker")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("DOCKER_HOST", "ssh://me@127.0.0.1:{port}", "ssh: connect to host 127.0.0.1 port {port}: Connection refused"),
+        ("DOCKER_HOST", "tcp://127.0.0.1:{port}", "Connection refused"),
+        ("DOCKER_HOST", "ssh://me:secret@127.0.0.1:{port}", "ssh://127.0.0.1:{port}: such an address must be"),
+        ("DOCKER_HOST", "ssh://127.0.0.1:port", "Port could not be cast"),
+        ("DOCKER_CONTEXT", "misspelt", "the context misspelt was not found"),
+    ],
+)
+def test_a_named_engine_that_does_not_answer_is_not_replaced_by_a_local_one(nnship, tmp_path, name, value, cause):
+    with refusing_port() as closed:
+        port = closed.getsockname()[1]
+        settings = {"DOCKER_HOST": "", "DOCKER_CONFIG": tmp_path, "NNSHIP_SSH_CONFIG": "/dev/null", "no_proxy": "*"}
+        words = ("shell", "--board", "rpi4", "--engine", "docker", "--command", "true")
+        failed = nnship(*words, env=settings | {name: value.format(port=port)}, code=3)
+    assert cause.format(port=port) in " ".join(failed.err.split())
 
 
 @pytest.mark.parametrize(("cores", "memory", "jobs"), [(64, 4 * GB, 2), (4, 64 * GB, 4), (8, GB, 1), (1.5, 8 * GB, 2)])

@@ -12,6 +12,7 @@ from nnship.build.keys import built_folder
 from nnship.build.remote import PASSWORD, USER, Remote
 from nnship.build.watch import Compiled, Watcher
 from nnship.cache import PACKAGE_CACHE_LOCK, Area, cached_folder, locked
+from nnship.engines import containers
 from nnship.engines.capacity import jobs_for
 from nnship.engines.choose import choose_engine
 from nnship.errors import BuildError
@@ -107,7 +108,7 @@ def _install(
         conan.install(plan, output, {})
         return None
     engine = choose_engine(plan.toolchain, wanted)
-    why = "no container engine answers" if engine.name == "host" else "it answers"
+    why = containers.why_none() if engine.name == "host" else "it answers"
     progress.note(f"Engine: {engine.name} ({why if wanted == 'auto' else 'as asked'})")
     for package in plan.packages:
         for source in package.sources if package.name in watcher.to_build else ():

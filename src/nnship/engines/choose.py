@@ -28,7 +28,7 @@ def _with_debians_packages(toolchain: Toolchain, wanted: str) -> Engine:
         return DockerEngine(toolchain, client)
     if wanted == "docker":
         raise BuildError(
-            "no container engine answers",
+            containers.why_none(),
             "start Docker and check that `docker info` works for this user, or use --engine host",
         )
     return HostEngine(toolchain)

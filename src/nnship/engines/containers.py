@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,33 +10,46 @@ from typing import Any
 import docker
 from docker.errors import APIError, DockerException
 from docker.types import LogConfig, Mount
-from docker.utils.socket import frames_iter
 from requests import RequestException
 
 from nnship.abi import HOST_ARCHITECTURE, Abi
 from nnship.cache import scratch
-from nnship.engines import volumes
+from nnship.debian.mirror import without_passwords
+from nnship.engines import connection, volumes
 from nnship.engines.engine import Command, Finished, OnLine, collect, supervised
+from nnship.engines.streams import Streams
 from nnship.errors import BuildError, disk_full
 
 LABEL = "nnship"
 _HOST = Abi.of_host()
 PLATFORM = _HOST.spec.docker_platform if _HOST else f"linux/{HOST_ARCHITECTURE}"
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_refusal = ""  # of the engine that the user has named
 
 
 @cache
 def connect() -> docker.DockerClient | None:
-    """The first engine that answers. DOCKER_HOST, when set, is the only one tried; Docker's context comes next."""
+    """The engine that DOCKER_HOST or Docker's context names; with none named, the first local one that answers."""
+    global _refusal
+    _refusal, address = "", "Docker's settings"
+    try:
+        named = connection.named_engine()
+        if address := named.get("base_url", ""):
+            return connection.open_client(named)
+    except (DockerException, OSError) as error:
+        _refusal = without_passwords(f"{address}: {error}")[:500]
+        return None
     runtime = os.environ.get("XDG_RUNTIME_DIR", f"/run/user/{os.getuid()}")
     sockets = [f"{runtime}/docker.sock", f"{runtime}/podman/podman.sock", "/run/podman/podman.sock"]
-    others = [] if os.environ.get("DOCKER_HOST") else [f"unix://{path}" for path in sockets if os.path.exists(path)]
-    for address in (None, *others):
-        with suppress(DockerException, RequestException, OSError):
-            client = docker.DockerClient(address, timeout=10) if address else docker.from_env(timeout=10)
-            client.api.timeout = 900
-            return client
+    for path in filter(os.path.exists, ("/var/run/docker.sock", *sockets)):
+        with suppress(DockerException, OSError):
+            return connection.open_client({"base_url": f"unix://{path}"})
     return None
+
+
+def why_none() -> str:
+    """What to say after `connect` has found no engine."""
+    return f"no container engine answers: {_refusal}" if _refusal else "no container engine answers"
 
 
 def proxy_environment() -> dict[str, str]:
@@ -159,15 +172,13 @@ def files_there(client: docker.DockerClient, image: str, command: Command) -> It
 
 
 @contextmanager
-def attached(client: docker.DockerClient, container: str) -> Iterator[Any]:
+def attached(client: docker.DockerClient, container: str, terminal: bool = False) -> Iterator[Streams]:
     """Starts the container with a socket on its standard streams, and removes it afterwards."""
     try:
-        stream = client.api.attach_socket(container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
-        try:
+        raw = client.api.attach_socket(container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
+        with closing(Streams(raw, terminal)) as streams:
             client.api.start(container)
-            yield stream
-        finally:
-            stream.close()
+            yield streams
     finally:
         with suppress(DockerException, RequestException):
             client.api.remove_container(container, force=True)
@@ -178,9 +189,8 @@ def run(
 ) -> Finished:
     with engine_errors(), files_there(client, image, command):
         container = create(client, image, command, supervised(command.argv), network=network)
-        with attached(client, container) as stream:
-            frames = frames_iter(stream, tty=False)  # type: ignore[no-untyped-call]
-            return collect((chunk for _, chunk in frames), on_line)
+        with attached(client, container) as streams:
+            return collect((chunk for _, chunk in streams), on_line)
 
 
 def has_image(client: docker.DockerClient, tag: str) -> bool:

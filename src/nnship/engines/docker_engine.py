@@ -3,7 +3,6 @@
 import os
 import select
 import shutil
-import socket
 import subprocess
 import sys
 import termios
@@ -12,11 +11,11 @@ from contextlib import ExitStack, suppress
 
 import docker
 from docker.errors import APIError
-from docker.utils.socket import next_frame_header, read_exactly
 
 from nnship.engines import containers, image
 from nnship.engines.capacity import host_capacity
 from nnship.engines.engine import Capacity, Command, Finished, OnLine
+from nnship.engines.streams import Streams
 from nnship.plan.toolchains import Toolchain
 from nnship.progress import Progress
 
@@ -59,33 +58,29 @@ class DockerEngine:
             stack.enter_context(subprocess.Popen(watchdog, stdin=subprocess.PIPE, start_new_session=True))
             # The engine answers this at once with headers, and with the exit code before it removes the container.
             waiting = api.post(f"{api.base_url}/containers/{container}/wait?condition=next-exit", stream=True)
-            stream = stack.enter_context(containers.attached(self._client, container))
+            streams = stack.enter_context(containers.attached(self._client, container, terminal))
             if terminal:
                 stack.callback(termios.tcsetattr, 0, termios.TCSADRAIN, termios.tcgetattr(0))
                 tty.setraw(0, termios.TCSADRAIN)  # keeps what was typed ahead
                 size = shutil.get_terminal_size()
                 with suppress(APIError):
                     api.resize(container, height=size.lines, width=size.columns)
-            if isinstance(stream, socket.SocketIO):  # a file for reading only, but its descriptor goes both ways
-                stream = stack.enter_context(socket.socket(fileno=os.dup(stream.fileno())))
-                stream.setblocking(True)
-            _relay(stream, terminal)
+            _relay(streams)
             return int(waiting.json()["StatusCode"])
 
 
-def _relay(connection: socket.socket, terminal: bool) -> None:
-    sources: list[socket.socket | int] = [connection, 0]
+def _relay(streams: Streams) -> None:
+    sources: list[Streams | int] = [streams, 0]
     while True:
         ready = select.select(sources, [], [])[0]
         if 0 in ready:
-            if typed := os.read(0, 4096):
-                connection.sendall(typed)
-            else:
-                connection.shutdown(socket.SHUT_WR)
+            typed = os.read(0, 4096)
+            with suppress(OSError):  # the command may have ended, and what it printed is still to be read
+                streams.send(typed) if typed else streams.end_input()
+            if not typed:
                 sources.remove(0)
-        if connection in ready:
-            descriptor, size = (1, 0) if terminal else next_frame_header(connection)
-            shown = connection.recv(65536) if terminal else read_exactly(connection, max(size, 0))
-            if not shown:
+        if streams in ready:
+            if (frames := streams.receive()) is None:
                 return
-            os.write(descriptor, shown)
+            for descriptor, shown in frames:
+                os.write(descriptor, shown)

@@ -6,7 +6,7 @@ import stat
 import tarfile
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from docker.errors import APIError
 
 from nnship import archives, paths
 from nnship.cache import Area
+from nnship.engines.streams import STDOUT, Streams
 from nnship.errors import BuildError
 from nnship.files import digest
 
@@ -107,10 +108,16 @@ class Mirror:
             list(self._run([*argv, *names[start : start + _NAMES_A_CALL]]))
 
     def _run(self, argv: Sequence[str]) -> Iterable[bytes]:
-        started, errors = self._api.exec_create(self._container, list(argv))["Id"], b""
-        for output, error in self._api.exec_start(started, stream=True, demux=True):
-            errors += error or b""
-            yield output or b""
+        # It waits for a line from us, since output that arrives together with the reply's headers is lost with them.
+        gated = ["sh", "-c", 'read -r _ && exec "$@"', "sh", *argv]
+        started, errors = self._api.exec_create(self._container, gated, stdin=True)["Id"], b""
+        with closing(Streams(self._api.exec_start(started, socket=True))) as streams:
+            streams.send(b"\n")
+            for stream, data in streams:
+                if stream == STDOUT:
+                    yield data
+                else:
+                    errors += data
         if self._api.exec_inspect(started)["ExitCode"]:
             raise BuildError(
                 f"cannot copy files to or from the container engine: {errors.decode(errors='replace')[-300:]}",

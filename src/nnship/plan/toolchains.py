@@ -186,7 +186,7 @@ def _load(name: str, path: Path, modified: int) -> Toolchain:
     settings = schema.validate(file, _FIELDS, required=_REQUIRED)
     given = set(map(document.fold, file.data))
     on_linux = _REQUIRED_ON_LINUX if "conda" in given else (*_REQUIRED_ON_LINUX, "runtime")
-    wanted = () if settings.get("abi") == ANDROID else on_linux
+    wanted: tuple[str, ...] = () if settings.get("abi") == ANDROID else on_linux
     if given.intersection(_TARGET):
         wanted = (*wanted, *_TARGET)
         if "conda" in given or settings.get("abi") == ANDROID:

@@ -53,7 +53,8 @@ def examine_host() -> Iterator[Check]:
         return
     client = containers.connect()
     refused = os.path.exists("/var/run/docker.sock") and not os.access("/var/run/docker.sock", os.W_OK)
-    engine = f"containers, version {client.version()['Version']}" if client else "none answers; the host engine is used"
+    absent = f"{containers.why_none()}; the host engine is used"
+    engine = f"containers, version {client.version()['Version']}" if client else absent
     yield check(
         "engine",
         bool(client),
