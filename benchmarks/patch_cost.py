@@ -12,18 +12,22 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from nnship.boards.catalog import load_profile
+from nnship.build.sources import fetch
 from nnship.cache import Area, scratch
+from nnship.devices.emulator import Emulator
+from nnship.engines.choose import choose_engine
 from nnship.plan.plan import make_plan
-from nnship.workflows.build import ensure_bundle
+from nnship.progress import SILENT
 
 TARGET = 1.10
 
 
 def compile_seconds(flags: list[str]) -> dict[str, float]:
-    """The CPU seconds of each package, in a cache that holds only downloads."""
+    """The CPU seconds of each package, in a cache that shares only downloads."""
     with scratch() as work:
         (work / "cache").mkdir()
-        for area in (Area.EMULATOR, Area.SOURCES):
+        for area in (Area.EMULATOR, Area.SOURCES, Area.TOOLCHAINS):
+            area.path().mkdir(parents=True, exist_ok=True)
             (work / "cache" / area).symlink_to(area.path())
         argv = [sys.executable, "-P", "-m", "nnship", "build", "--board", "rpi4", "--jobs", "1", "--json", *flags]
         environment = os.environ | {"NNSHIP_CACHE": str(work / "cache"), "NNSHIP_REMOTE": ""}
@@ -32,7 +36,12 @@ def compile_seconds(flags: list[str]) -> dict[str, float]:
 
 
 def main() -> None:
-    ensure_bundle(make_plan(load_profile("rpi4")))  # for its downloads
+    plan = make_plan(load_profile("rpi4"))
+    choose_engine(plan.toolchain, os.environ.get("NNSHIP_ENGINE", "auto")).prepare(SILENT)
+    Emulator(plan.board)
+    for source in plan.sources:
+        fetch(source, plan.toolchain.suite, SILENT)
+
     with ThreadPoolExecutor() as pool:
         patched, unpatched = pool.map(compile_seconds, ([], ["--unpatched"]))
     for name, packages in (("patched", patched), ("unpatched", unpatched)):
