@@ -7,6 +7,7 @@ import tarfile
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +17,7 @@ from nnship.errors import BuildError, InputError
 from nnship.plan.releases import choose_release
 from nnship.plan.sources import Source, source_of
 from nnship.progress import SILENT
+from nnship.workflows import host
 
 CODE = b"int main() {}\n"
 DEBIAN, UPSTREAM = "/debian/pool/demo_1.0.orig.tar.xz", "/owner/demo/archive/v1.0.tar.gz"
@@ -58,6 +60,8 @@ def server(empty_cache, monkeypatch):
         served.source = Source("demo", "1.0", DEBIAN.removeprefix("/debian/"), pin, address + UPSTREAM, ("src",), tree)
         monkeypatch.setenv("NNSHIP_DEBIAN_MIRROR", f"{address}/debian/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for name in ("NNSHIP_DEBIAN_ARCHIVE", "NNSHIP_SOURCES"):
+            monkeypatch.delenv(name, raising=False)
         threading.Thread(target=served.serve_forever, args=[0.01]).start()
         yield served
         served.shutdown()
@@ -95,6 +99,33 @@ def test_a_wrong_hash_is_refused(server):
 def test_upstream_serves_when_debian_has_dropped_the_file(server):
     server.files = {UPSTREAM: archive("gz", src_main=CODE, prebuilt=b"left out by Debian")}
     assert get(server) == {"src/main": CODE}
+
+
+def test_a_copy_of_debians_archive_serves_the_same_bytes_and_no_others(server, monkeypatch):
+    monkeypatch.setenv("NNSHIP_DEBIAN_ARCHIVE", f"http://127.0.0.1:{server.server_port}/snapshot/debian/")
+    server.files = {f"/snapshot{DEBIAN}": archive("xz", src_main=CODE)}
+    with pytest.raises(BuildError, match=r"snapshot\S+ its SHA-256 is"):
+        get(server)
+    server.files = {f"/snapshot{DEBIAN}": PINNED}
+    assert get(server) == {"src/main": CODE}
+
+
+@pytest.mark.parametrize(
+    ("there", "status"), [([DEBIAN, UPSTREAM], "ok"), ([DEBIAN], "ok"), ([UPSTREAM], "warning"), ([], "warning")]
+)
+def test_doctor_asks_each_origin(server, monkeypatch, there, status):
+    plan = SimpleNamespace(sources=[server.source], toolchain=SimpleNamespace(suite="bookworm"))
+    monkeypatch.setattr(host, "make_plan", lambda board: plan)
+    server.files = dict.fromkeys(there, PINNED)
+    (check,) = host._origin_checks()
+    assert (server.asked, check.status, bool(check.remedy)) == ([DEBIAN, UPSTREAM], status, not there)
+    assert re.findall(r":\d+(/\S+): has it", check.detail) == there
+
+
+def test_doctor_finds_a_damaged_local_archive_and_asks_no_server(server, tmp_path):
+    (tmp_path / "demo_1.0.orig.tar.xz").write_bytes(PINNED[:-1])
+    (cause,) = host.ask_origins(server.source, "bookworm", tmp_path).values()
+    assert ("its SHA-256 is" in cause, server.asked) == (True, [])
 
 
 @pytest.mark.parametrize("files", [{"src_main": b"changed"}, {"src_main": CODE, "src_extra": b"added"}])

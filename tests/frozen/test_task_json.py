@@ -22,6 +22,7 @@ from support import applications, models
 from support.conan_server import PASSWORD, USER, conan_server
 from support.disk_tools import Tools
 from support.os_images import WITH_SEED, make_image, sha256
+from support.relay import refusing_port
 from support.rig import make_key
 
 from nnship.devices.emulator import Emulator
@@ -83,9 +84,12 @@ def test_compare(holds, tmp_path):
     holds("compare with a regression", "--base", STORED_RUN, "--new", slowed_run(tmp_path), code=5)
 
 
-def test_doctor(holds, empty_cache):
+def test_doctor(holds, empty_cache, monkeypatch):
     empty_cache.write_text("a file, where the cache's folder should be")
-    holds("doctor", code=3)
+    with refusing_port() as proxy:  # so that upstream's server is not asked
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("http_proxy", os.environ["https_proxy"])
+        holds("doctor", code=3)
 
 
 def test_clean(holds, empty_cache):

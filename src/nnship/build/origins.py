@@ -1,5 +1,6 @@
-"""The places that a source archive can come from, tried in turn: a local folder, Debian's pool, upstream."""
+"""The places that a source archive can come from, tried in turn: a local folder, Debian's pools, upstream."""
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -46,17 +47,22 @@ def with_archive(source: Source, suite: str, local: Path | None, use: Callable[[
     )
 
 
-def reachable_origin(source: Source, suite: str, local: Path | None) -> tuple[str | None, list[str]]:
-    """The first origin that has the source, and why each earlier one has not. Nothing is downloaded."""
-    failures: list[str] = []
-    for origin, _ in _origins(source, suite, local):
+def ask_origins(source: Source, suite: str, local: Path | None) -> dict[str, str | None]:
+    """Each origin in the order of trying, with why it would not serve, or None. Nothing is downloaded."""
+    answers: dict[str, str | None] = {}
+    for origin, sha256 in _origins(source, suite, local):
+        cause = None
         try:
             if isinstance(origin, str):
                 Downloader(_CONNECT_SECONDS, proxies=debian_proxies()).ask(origin)
-            return mirror.without_passwords(str(origin)), failures
-        except DownloadError as failure:
-            failures.append(mirror.without_passwords(f"{origin}: {failure}"))
-    return None, failures
+            else:
+                _archive_at(origin, sha256, origin.parent)
+        except (Unusable, DownloadError) as failure:
+            cause = mirror.without_passwords(str(failure))
+        answers[mirror.without_passwords(str(origin))] = cause
+        if isinstance(origin, Path):  # a build goes no further either
+            break
+    return answers
 
 
 def _origins(source: Source, suite: str, local: Path | None) -> Iterator[tuple[Path | str, str | None]]:
@@ -65,6 +71,8 @@ def _origins(source: Source, suite: str, local: Path | None) -> Iterator[tuple[P
             if (local / name).is_file():
                 yield local / name, sha256
     if source.debian and (address := find_mirror(suite)):
+        yield f"{address}/{source.debian}", source.sha256
+    if source.debian and (address := os.environ.get(mirror.ARCHIVE_SETTING, "").strip().rstrip("/")):
         yield f"{address}/{source.debian}", source.sha256
     yield source.upstream, None
     if source.commit:  # the tag may have moved

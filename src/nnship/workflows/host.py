@@ -5,6 +5,7 @@ import platform
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from docker.errors import APIError
 from nnship import paths
 from nnship.abi import Abi
 from nnship.boards.catalog import load_profile
-from nnship.build.origins import reachable_origin
+from nnship.build.origins import ask_origins
 from nnship.cache import Area, all_locked, folders_to_clean
 from nnship.debian import mirror
 from nnship.engines import capacity, containers, volumes
@@ -91,13 +92,16 @@ def examine_host() -> Iterator[Check]:
 
 
 def _origin_checks() -> Iterator[Check]:
-    """Where each source of the default build would come from."""
-    plan, local = make_plan(load_profile("rpi4")), os.environ.get(gathered.SETTING)
-    for source in plan.sources:
-        found, failures = reachable_origin(source, plan.toolchain.suite, Path(local).expanduser() if local else None)
+    """Each origin of each source of the default build. A source is fine if the first has it."""
+    plan, given = make_plan(load_profile("rpi4")), os.environ.get(gathered.SETTING)
+    local = Path(given).expanduser() if given else None
+    with ThreadPoolExecutor() as pool:  # behind a firewall, each takes its whole time-out
+        asked = list(pool.map(lambda source: ask_origins(source, plan.toolchain.suite, local), plan.sources))
+    for source, answers in zip(plan.sources, asked, strict=True):
+        causes = list(answers.values())
+        detail = "; ".join(f"{origin}: {cause or 'has it'}" for origin, cause in answers.items())
         remedy = f"check the network, or put its archive in a folder and export {gathered.SETTING}=FOLDER"
-        detail = "; ".join([*failures, found] if found else failures)
-        yield Check(f"source of {source.name}", "warning" if failures else "ok", detail, "" if found else remedy)
+        yield Check(f"source of {source.name}", "warning" if causes[0] else "ok", detail, remedy if all(causes) else "")
 
 
 def open_shell(plan: Plan, wanted: str, argv: Sequence[str], progress: Progress) -> int:
