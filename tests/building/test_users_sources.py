@@ -120,3 +120,22 @@ def test_a_listed_release_has_no_hash_until_its_commit_is_locked(checkout, tmp_p
     with pytest.raises(BuildError, match=f"its commit is {moved}, but the lock file has {first}"):
         fetch(replace(armnn(locked), name="uncached"), "bookworm", SILENT, tmp_path)
     assert (tmp_path / "nnship.lock").read_text() == lock
+
+
+@pytest.mark.parametrize(
+    ("project", "file", "text", "shown"),
+    [
+        ("armnn", "docs/Doxyfile", "# PROJECT_NUMBER = 1.0\r\nPROJECT_NUMBER         = 24.11\r\n", "24.11"),
+        ("armnn", "docs/Doxyfile", "PROJECT_NUMBER =\nOTHER = 1.5\n", "23.08"),
+        ("compute-library", "SConscript", 'VERSION = "v52.7.0"\nLIBRARY_VERSION_MAJOR = 52\n', "52.7.0"),
+        ("compute-library", "SConscript", 'VERSION = "v0.0-unreleased"\n', "0.0-unreleased"),
+    ],
+)
+def test_a_checkout_is_shown_as_the_release_that_it_states(checkout, nnship, tmp_path, project, file, text, shown):
+    (checkout / "docs").mkdir()
+    (checkout / "SConstruct").touch()
+    (checkout / file).write_text(text)
+    plan = plan_of(tmp_path, f"{project.replace('-', '_')}_source: my armnn")
+    assert plan.build_inputs()["sources"][project]["version"] == shown
+    packages = nnship("show", "--board", "mine.yaml", "--json").json["packages"]
+    assert [each["version"] for each in packages if each["name"] == project] == [shown]

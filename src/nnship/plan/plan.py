@@ -90,9 +90,10 @@ def make_plan(board: Profile, *, batch: bool = True, debug_symbols: bool = False
 
     packages = [Package("flatbuffers", release["flatbuffers"], sources("flatbuffers"))]
     if {"GpuAcc", "CpuAcc"} & set(board.backends):
-        name, options = "compute-library", _compute_library_options(board, isa)
-        packages.append(Package(name, release[name], sources(name), options, isa.kernels))
-    packages.append(Package("armnn", release["armnn"], sources("armnn", "tensorflow"), _armnn_options(board)))
+        own, options = sources("compute-library"), _compute_library_options(board, isa)
+        packages.append(Package("compute-library", own[0].version, own, options, isa.kernels))
+    own = sources("armnn", "tensorflow")
+    packages.append(Package("armnn", own[0].version, own, _armnn_options(board)))
     packages.append(Package("runner", "1.0"))
     if toolchain.ships_cxx_library:
         packages.append(Package("cxx-library", "1.0"))

@@ -1,5 +1,6 @@
 """Where each package's files come from: a pinned archive, an upstream tag, or the user's checkout and changes."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +15,11 @@ from nnship.results.manifest import SourceIdentity
 
 BUILT_IN_BACKEND = "backend.cmake"  # a backend's folder that has it becomes part of Arm NN's own build
 _MARKS = {"armnn": "include/armnn/ArmNN.hpp", "compute-library": "SConstruct"}
+# Where a checkout states its release. Arm NN's Version.hpp has only the ABI's version.
+_STATED_RELEASE = {
+    "armnn": ("docs/Doxyfile", rb"^PROJECT_NUMBER\s*=\s*\"?v?(\d+(?:\.\d+){1,3})\b"),
+    "compute-library": ("SConscript", rb"^VERSION\s*=\s*[\"']v(\d+(?:\.\d+){1,3}(?:-[a-z]{1,20})?)[\"']"),
+}
 _MOST_BACKEND_FILES = 5000
 
 
@@ -100,7 +106,7 @@ def source_of(name: str, release: Release, board: Profile) -> Source:
                 f"{board.name}: {checkout} is not a checkout of {project}: it has no {_MARKS[project]}",
                 f"name the checkout's top folder in `{setting}_source`",
             )
-        source = replace(source, checkout=checkout)
+        source = replace(source, checkout=checkout, version=_release_of(checkout, project) or version)
     elif pin := subset.pins.get(version):
         source = replace(source, keep=subset.keep, debian=pin.debian, sha256=pin.sha256, tree_sha256=pin.tree_sha256)
     elif subset.keep_unpinned is not None:
@@ -117,6 +123,13 @@ def source_of(name: str, release: Release, board: Profile) -> Source:
     series = tuple(patch for patch in series_of(project) if any(map(source.keeps, patch.files)))
     why = _why_without_series(source, release, board)
     return replace(source, changes=changes_digest(source), series=series, without_series=why)
+
+
+def _release_of(checkout: str, project: str) -> str | None:
+    name, pattern = _STATED_RELEASE[project]
+    path = Path(checkout, name)
+    found = re.search(pattern, path.read_bytes(), re.M) if path.is_file() else None
+    return found[1].decode() if found else None
 
 
 def _why_without_series(source: Source, release: Release, board: Profile) -> str:
