@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
 from support import debian_systems
 from support.os_images import CMDLINE
 from support.rig import contents_of
@@ -109,3 +110,13 @@ def test_it_makes_an_account_suits_network_manager_and_outlives_a_failed_step(
     assert connection["wifi"]["ssid"] == "73;69;69;69;"
     # The test vector of IEEE 802.11i for this name and password.
     assert connection["wifi-security"]["psk"] == "f42c6fc52df0ebef9ebb4b90b38a5f902e83fe1b135a70e23aed762e9710a12e"
+
+
+def test_wifi_is_set_up_under_the_radios_own_name(flash, pi_os, root, read_boot, monkeypatch):
+    monkeypatch.setenv("NNSHIP_WIFI_PASSWORD", "password")
+    flash("--image", pi_os, "--to", "card.img", "--wifi", "IEEE", "--country", "US")
+    root.run("mkdir -p /sys/class/net/eth0 /sys/class/net/wlP2p33s0/phy80211")  # as on a ROCK 5B
+    root.run("printf '#!/bin/sh\\n' >/usr/bin/netplan; chmod +x /usr/bin/netplan")
+    root.first_boot(read_boot("card.img"))
+    radios = yaml.safe_load(root.text("etc/netplan/90-nnship-wifi.yaml"))["network"]["wifis"]
+    assert {name: list(radio["access-points"]) for name, radio in radios.items()} == {"wlP2p33s0": ["IEEE"]}

@@ -146,6 +146,20 @@ def test_a_key_that_was_cut_or_wrapped_is_refused(tmp_path, own_key, text):
         read_public_keys(tmp_path / "file")
 
 
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("PuTTY-User-Key-File-3: ssh-ed25519\r\nEncryption: none\r\n", "puttygen"),
+        ("---- BEGIN SSH2 PUBLIC KEY ----\r\nAAAA\r\n---- END SSH2 PUBLIC KEY ----\r\n", "ssh-keygen -i"),
+    ],
+)
+def test_a_key_from_putty_gets_the_command_that_converts_it(tmp_path, text, advice):
+    (tmp_path / "file").write_text(text)
+    with pytest.raises(InputError, match="PuTTY") as refused:
+        read_public_keys(tmp_path / "file")
+    assert advice in refused.value.hint
+
+
 @given(st.text("a0 '\"\\\n\r\t#:-{*&é\x85\u2028", min_size=1, max_size=8))
 def test_any_network_name_reaches_netplan_as_it_is(ssid):
     files = cloud_init_files(Settings("a", "b", (), Wifi(ssid, None), "DE"), None, "")

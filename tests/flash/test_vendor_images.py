@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support.os_images import MIB, PI_OS_12, make_image, make_plain_image, make_root, root_files, sha256, untouched
 
+from nnship.flash.first_boot.root_files import Root
+
 UNITS = "etc/systemd/system"
 RESOLVED = {f"{UNITS}/dbus-org.freedesktop.resolve1.service": Path("/lib/systemd/system/systemd-resolved.service")}
 BEFORE_TXT = """no_fail
@@ -53,6 +55,14 @@ def test_one_ext4_partition_gets_the_settings_and_the_bundle(flash, tools, bundl
     assert result["cards"][0]["hostname"] in script.read_text() and script.stat().st_mode & 0o777 == 0o600
     link = os.readlink(root / UNITS / "multi-user.target.wants/nnship-first-boot.service")
     assert "first-boot.sh" in (root / link.lstrip("/")).read_text()
+
+
+def test_the_root_is_looked_for_once(flash, tools, bundle, tmp_path, monkeypatch):
+    make_plain_image(tools, tmp_path / "os.img", make_root(tools, tmp_path, debian(), mib=24))
+    asked, has = [], Root.has
+    monkeypatch.setattr(Root, "has", lambda root, path: asked.append(path) or has(root, path))
+    flash("--board", "rpi4", "--image", "os.img", "--to", "{n}.img", "--cards", 2, bundle=True)
+    assert asked.count("/etc") == 1
 
 
 def test_radxas_own_first_boot_makes_no_account_and_leaves_ssh_on(flash, tools, read_boot, tmp_path):

@@ -1,10 +1,8 @@
 """Finding out which form of first boot an image takes. The wrong form would be ignored, with no screen to say so."""
 
 import re
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from functools import cache
 
 from nnship.abi import Abi
 from nnship.errors import InputError
@@ -34,7 +32,6 @@ class FirstBoot:
 
 def detect(image: Image, stated: str, tools: Tools) -> FirstBoot:
     """Finds the form from the FAT partitions, and from the root if they do not tell."""
-    root = cache(lambda: find_root(image, tools))
     with ExitStack() as stack:
         fats, likely = [], sorted(image.partitions, key=lambda each: not each.typed_as_fat)
         for partition in (each for each in likely if is_fat(image, each)):
@@ -42,13 +39,13 @@ def detect(image: Image, stated: str, tools: Tools) -> FirstBoot:
             if (found := _from_fat(fat)) and stated in (AUTO, found.form):
                 return found
         for fat in fats:
-            if (found := _from_root(fat, root())) and stated in (AUTO, found.form):
+            if (found := _from_root(fat, find_root(image, tools))) and stated in (AUTO, found.form):
                 return found
         if stated in (AUTO, ROOT, RSETUP):
-            return _in_the_root(image, fats, root())
+            return _in_the_root(image, fats, find_root(image, tools))
         if not fats:
             raise InputError(f"{image.path} has no FAT partition, which {stated} needs", "leave --first-boot out")
-        return _as_stated(image, stated, fats, root)
+        return _as_stated(image, stated, fats, tools)
 
 
 def _from_fat(fat: Fat) -> FirstBoot | None:
@@ -105,11 +102,11 @@ def _in_the_root(image: Image, fats: list[Fat], root: Root | None) -> FirstBoot:
     )
 
 
-def _as_stated(image: Image, form: str, fats: list[Fat], root: Callable[[], Root | None]) -> FirstBoot:
+def _as_stated(image: Image, form: str, fats: list[Fat], tools: Tools) -> FirstBoot:
     if form == CLOUD_INIT:
         found = replace(_found(form, fats[0], "as stated"), needs_label=not fats[0].label)
     elif fat := next((fat for fat in fats if "cmdline.txt" in fat.names), None):
-        found = _found(form, fat, "as stated", _mount(root()))
+        found = _found(form, fat, "as stated", _mount(find_root(image, tools)))
     else:
         raise InputError(f"{image.path} has no cmdline.txt, so nothing would run firstrun.sh", _AS_IT_IS)
     return replace(found, doubt=f"nothing in the image shows that it takes {form}; if not, the settings are ignored")

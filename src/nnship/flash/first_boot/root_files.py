@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 from nnship.flash.image import Image
 from nnship.flash.partitions import Partition
@@ -47,6 +48,7 @@ class Root:
         return self._tools.run("debugfs", ["-c", "-R", request, place], self._descriptor).stdout
 
 
+@lru_cache(maxsize=1)  # each step of a run asks, and so does each card
 def find_root(image: Image, tools: Tools) -> Root | None:
     at, magic = _EXT_MAGIC
     roots = (Root(image, each, tools) for each in image.partitions if image.read(each.start + at, 2) == magic)
