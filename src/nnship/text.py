@@ -21,6 +21,16 @@ def milliseconds(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}" if value < 10 else f"{value:.1f}"
 
 
+def quantity(count: float | None) -> str:
+    """A count to four figures, such as 1.234 M."""
+    if count is None:
+        return "-"
+    for size, prefix in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if count >= size * 0.99995:
+            return f"{count / size:#.4g} {prefix}".replace(". ", " ")
+    return f"{count:.0f}"
+
+
 def time_unit(emulated: bool | None) -> str:
     return "ms (emulated)" if emulated else "ms"
 

@@ -34,6 +34,7 @@ ALIASES = {
     "nnship.commands.result_views:Record": "nnship.compat.records:Record",
     "nnship.commands.route_views:Record": "nnship.compat.records:Record",
     "nnship.config.document:read_text": "nnship.config.text_files:read_text_file",
+    "nnship.devices.emulator_files:qemu": "nnship.devices.qemu:qemu",
     "nnship.devices.emulated_python:emulation_of": "nnship.compat.routes:emulation_of",
     "nnship.engines.conda:PLATFORMS": "nnship.compat.abi_tables:CONDA_PLATFORMS",
     "nnship.files:cached_folder": "nnship.cache:cached_folder",

@@ -1,5 +1,6 @@
 """qemu-user with the board's CPU model, page size, and C and C++ runtime. It needs no compiler and no root."""
 
+import copy
 import os
 import shutil
 import signal
@@ -12,7 +13,7 @@ from pathlib import Path
 from nnship import versions
 from nnship.abi import EM_386, EM_X86_64, Abi, ElfHeader
 from nnship.boards.profile import Profile
-from nnship.devices import emulator_files
+from nnship.devices import emulator_files, qemu
 from nnship.devices.device import Outcome
 from nnship.errors import InputError
 from nnship.files import temporary_directory
@@ -30,7 +31,8 @@ class Emulator:
     def __init__(self, board: Profile, progress: Progress = SILENT) -> None:
         self._qemu: list[str] = []
         self._environment = {"PATH": os.defpath, "LC_ALL": "C"}
-        if board.emulator_cpu is None:
+        self._board = board
+        if (cpu := qemu.cpu_model(board)) is None:
             raise InputError(
                 f"{board.name} is Android, which the emulator cannot run",
                 "give --device adb:SERIAL; `adb devices` lists them",
@@ -39,8 +41,8 @@ class Emulator:
             self.cpu, self.emulated = "x86-64", False
             return
         toolchain = choose_toolchain(board)
-        self.cpu, self.root = board.emulator_cpu, emulator_files.runtime(toolchain, progress)
-        qemu = emulator_files.qemu(board.abi, progress)
+        self.cpu, self.root = cpu, emulator_files.runtime(toolchain, progress)
+        program = qemu.qemu_for(board, progress)
         # Mesa comes with Debian's C library, which only Debian's own toolchains share.
         if board.gles and not (toolchain.conda or toolchain.sysroot):
             mesa = self.root = emulator_files.runtime_with_mesa(toolchain, progress)
@@ -52,9 +54,16 @@ class Emulator:
             }
         # With larger pages than the host's, qemu corrupts the libraries that an older loader maps, or any on `max`.
         large_pages_work = versions.at_most("2.35", toolchain.glibc) and not board.sve
-        page_size = board.page_size if large_pages_work else 4096
+        pages = ["-p", str(board.page_size)] if large_pages_work and board.page_size != 4096 else []
         view = emulator_files.without_the_hosts_caches(self.root)
-        self._qemu = [str(qemu), "-cpu", self.cpu, "-p", str(page_size), "-L", str(view)]
+        self._qemu = [str(program), "-cpu", self.cpu, *pages, "-L", str(view)]
+
+    def counting(self, progress: Progress = SILENT) -> "Emulator":
+        """The same emulator, but each program's clocks count its instructions."""
+        plugin = str(qemu.counting_plugin(self._board, progress))
+        counting = copy.copy(self)
+        counting._qemu = [*self._qemu, "-plugin", f"file={plugin.replace(',', ',,')}"]
+        return counting
 
     def command(self, argv: Sequence[str]) -> list[str]:
         """The host's command line for `argv`. Arm programs go through qemu, and the host's run as they are."""

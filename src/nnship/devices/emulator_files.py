@@ -1,9 +1,8 @@
-"""What the emulator installs: qemu, and a root with a C and C++ runtime no newer than the board's."""
+"""The roots that the emulator runs programs against, with a C and C++ runtime no newer than the board's."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnship.abi import Abi
 from nnship.cache import Area, cached_folder
 from nnship.engines.packages import DebianPackages
 from nnship.engines.sysroot_copy import ensure_sysroot, make_runnable
@@ -11,17 +10,7 @@ from nnship.files import digest
 from nnship.plan.toolchains import Toolchain
 from nnship.progress import Progress
 
-_QEMU_SUITE = "bookworm"
-_QEMU = {abi: f"usr/bin/qemu-{abi.spec.qemu_arch}-static" for abi in Abi if abi.spec.qemu_arch}
 _MESA = ("libegl1", "libegl-mesa0", "libgles2", "libgl1-mesa-dri")
-
-
-def qemu(abi: str, progress: Progress) -> Path:
-    packages = DebianPackages(
-        _QEMU_SUITE, ["qemu-user-static"], dependencies=False, keep=lambda path: path in _QEMU.values()
-    )
-    root = packages.cached(Area.EMULATOR.path(f"qemu-{_QEMU_SUITE}"), "Installing the emulator", progress)
-    return root / _QEMU[Abi(abi)]
 
 
 def runtime(toolchain: Toolchain, progress: Progress) -> Path:

@@ -20,7 +20,8 @@ FORMAT = 1
 _MOST_BYTES = 500_000_000
 _HINT = "give a file that `bench` stored, or the output of `bench --json`"
 _times = [AllOf(AnyOf(float, int), Range(0, 1e12))]
-_layer = {"name": str, "type": str, "backend": str, Maybe("times_ms"): _times}
+_count = AllOf(int, Range(0, 2**63))
+_layer = {"name": str, "type": str, "backend": str, Maybe("times_ms"): _times, Maybe("instructions"): AnyOf(None, _count)}
 _result: dict[Any, Any] = {
     **dict.fromkeys(("model", "board", "device", "route"), str),
     **dict.fromkeys(("emulated", "passed"), bool),
@@ -28,6 +29,7 @@ _result: dict[Any, Any] = {
     "layers": [_layer],
     Maybe("settings"): dict,
     Maybe("times_ms"): _times,
+    Maybe("instructions"): _count,
 }
 _RUN = Schema({"results": [_result]}, required=True, extra=ALLOW_EXTRA)
 

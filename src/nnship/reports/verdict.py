@@ -7,9 +7,14 @@ from nnship.evaluation.timings import FEWEST_RUNS, drift, noise
 from nnship.results.models import RouteRow, RouteVerdict, RunResult
 from nnship.routes.route import route_class
 from nnship.routes.table import ARMNN, BASELINE_ROUTE, LITERT, Runtime, route_spec
+from nnship.text import quantity
 
 _IDENTITY = ("model", "model_sha256", "board", "device", "emulated")
 _TOO_FEW_RUNS = f"it takes --runs {FEWEST_RUNS} or more to tell the routes apart"
+_BY_COUNT = (
+    "a count shows a runtime's work on one thread, but not its use of caches, pipelines and cores"
+)
+_SAME_COUNT = 0.01  # a smaller lead says nothing about a board
 _Decision = tuple[str | None, str]  # the winner, if there is one, and the verdict in words
 
 
@@ -28,10 +33,14 @@ def side_by_side(results: list[RunResult]) -> list[list[RunResult]]:
 
 def verdict(group: list[RunResult]) -> RouteVerdict:
     first = group[0]
-    timed = sorted((each for each in group if each["passed"] and each.get("times_ms")), key=_p50)
+    timed = [each for each in group if each["passed"] and each.get("times_ms")]
+    counted = bool(timed) and all("instructions" in each for each in timed)
+    timed.sort(key=lambda each: _cost(each, counted))
     baseline = next((each for each in timed if each["route"] == BASELINE_ROUTE), None)
     ranked = [each for each in timed if _used_its_runtime(each)]
-    if ranked and _is_beyond_armnn(group, ranked[0]):
+    if counted and len({_runtime(each) for each in ranked}) > 1:
+        winner, text = _weigh_counts(ranked)
+    elif ranked and _is_beyond_armnn(group, ranked[0]):
         winner, text = _weigh_leader(ranked)
     else:
         winner, text = _weigh_armnn(group, next((each for each in ranked if _runtime(each) == ARMNN), None), baseline)
@@ -41,11 +50,12 @@ def verdict(group: list[RunResult]) -> RouteVerdict:
         "board": first["board"],
         "device": first["device"],
         "emulated": first["emulated"],
-        "routes": [_row(each, baseline) for each in group],
+        "routes": [_row(each, baseline, counted) for each in group],
         "fastest": timed[0]["route"] if timed else None,
         "winner": winner,
         "conclusive": winner is not None and not first["emulated"],
         "text": f"under emulation, {text}; only --device can tell for the board" if first["emulated"] else text,
+        "measure": "instructions" if counted else "time",
         "ranking": {
             "speed": [each["route"] for each in ranked],
             "memory": [each["route"] for each in sorted(ranked, key=lambda each: each.get("peak_memory_mb", math.inf))],
@@ -53,7 +63,8 @@ def verdict(group: list[RunResult]) -> RouteVerdict:
         },
     }
     # Where Arm NN's lead is only noise, the verdict says that it is not worth it, and so must the lines.
-    best = baseline if winner == "tie" and baseline and _runtime(ranked[0]) == ARMNN else next(iter(ranked), None)
+    not_worth_it = winner == "tie" and baseline and not counted and _runtime(ranked[0]) == ARMNN
+    best = baseline if not_worth_it else next(iter(ranked), None)
     if best and "pin" in best:
         found["pin"] = best["pin"]
     return found
@@ -100,7 +111,19 @@ def _weigh_leader(ranked: list[RunResult]) -> _Decision:
     return runtime.name, f"{runtime.title} is the fastest: {route} it is {ratio:.2f} times as fast as {other}"
 
 
-def _row(result: RunResult, baseline: RunResult | None) -> RouteRow:
+def _weigh_counts(ranked: list[RunResult]) -> _Decision:
+    """Holds the route with the fewest instructions against the best one of any other runtime."""
+    leader, runtime = ranked[0], _runtime(ranked[0])
+    rival = next(each for each in ranked if _runtime(each) != runtime)
+    ratio, route = rival["instructions"] / leader["instructions"], _credited(leader)
+    other = f"{_runtime(rival).title} via {rival['route']}"
+    if ratio - 1 <= _SAME_COUNT:
+        return "tie", f"{runtime.title} is level with {other}: {route} it is within {_SAME_COUNT:.0%}; {_BY_COUNT}"
+    lead = f"{route} it takes {quantity(leader['instructions'])}, and {other} {ratio:.2f} times as many"
+    return runtime.name, f"{runtime.title} is the one with the fewest instructions: {lead}; {_BY_COUNT}"
+
+
+def _row(result: RunResult, baseline: RunResult | None, counted: bool) -> RouteRow:
     latency = result.get("latency_ms")
     return {
         "route": result["route"],
@@ -112,7 +135,9 @@ def _row(result: RunResult, baseline: RunResult | None) -> RouteRow:
         "p90_ms": latency["p90"] if latency else None,
         "spread_ms": latency["spread"] if latency else None,
         "operators": dict(Counter(layer["backend"] for layer in result["layers"] if layer["operator"] is not None)),
-        "speedup": _p50(baseline) / _p50(result) if baseline and latency and result["passed"] else None,
+        "speedup": _cost(baseline, counted) / _cost(result, counted) if baseline and latency and result["passed"] else None,
+        "instructions": result.get("instructions"),
+        "load_instructions": result.get("load_instructions"),
         "size_mb": result.get("size_mb"),
         "backend_ms": {
             backend: sum(each.get("mean_ms") or 0 for each in result["layers"] if each["backend"] == backend)
@@ -135,6 +160,10 @@ def _runtime(result: RunResult) -> Runtime:
 
 def _used_its_runtime(result: RunResult) -> bool:
     return route_class(result["route"]).used_its_runtime([layer["backend"] for layer in result["layers"]])
+
+
+def _cost(result: RunResult, counted: bool) -> float:
+    return result["instructions"] if counted else _p50(result)
 
 
 def _p50(result: RunResult) -> float:

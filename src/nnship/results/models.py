@@ -9,6 +9,8 @@ from nnship.results.answers import AnswerResult, ClassScore, ClassShare
 from nnship.results.devices import FailedDevice
 
 Outcome = Literal["right", "wrong", "cannot tell", "no answer"]
+Event = Literal["instructions", "cycles", "cache_misses"]
+Measure = Literal["instructions", "time"]
 
 
 class Identity(TypedDict):
@@ -171,7 +173,61 @@ class LayerTimes(TypedDict, total=False):
     times_ms: list[float]
 
 
-class LayerResult(LayerTimes):
+class LayerCosts(TypedDict, total=False):
+    """A count is null where the runtime does not tell the layer apart. The runtime's own layers have no work."""
+
+    instructions: int | None  # on the emulator
+    cycles: int | None  # on a board that allows perf events
+    cache_misses: int | None
+    multiply_adds: int
+    bytes: int
+
+
+class TypeTotal(LayerCosts):
+    type: str
+    layers: int
+    share: float  # of the layers' instructions, or else of their time
+    mean_ms: NotRequired[float]
+
+
+class Advice(TypedDict):
+    text: str
+    share: float  # that the layers take, which is the most that the change can gain
+    operators: list[int]
+
+
+class SustainedWindow(TypedDict):
+    seconds: float  # at its end
+    runs: int
+    p50_ms: float
+    clock_mhz: float | None
+    celsius: float | None
+
+
+class Sustained(TypedDict):
+    windows: list[SustainedWindow]
+    slowdown: float  # of the last quarter against the first window
+    throttled: bool | None  # null under emulation
+    text: str
+
+
+class Costs(TypedDict, total=False):
+    """What `bench` adds about where the cost lies. Counts are of one warm inference on one thread."""
+
+    instructions: int
+    first_instructions: int
+    load_instructions: int
+    cycles: int
+    cache_misses: int
+    no_counts: str  # why there are none
+    multiply_adds: int
+    bytes: int
+    by_type: list[TypeTotal]
+    advice: list[Advice]
+    sustained: Sustained
+
+
+class LayerResult(LayerTimes, LayerCosts):
     operator: int | None
     name: str
     type: str
@@ -212,7 +268,7 @@ class Times(TypedDict, total=False):
 
 
 @final
-class RunResult(Identity, Findings, Delegations, Times):
+class RunResult(Identity, Findings, Delegations, Times, Costs):
     """One model on one route of one device, from `smoke` or `bench`."""
 
     emulated: bool
@@ -249,6 +305,8 @@ class RouteRow(TypedDict):
     speedup: float | None
     size_mb: NotRequired[float | None]
     backend_ms: NotRequired[dict[str, float]]  # the profiled time on each backend
+    instructions: NotRequired[int | None]
+    load_instructions: NotRequired[int | None]
 
 
 class Ranking(TypedDict):
@@ -271,6 +329,7 @@ class RouteVerdict(TypedDict):
     conclusive: bool
     text: str
     ranking: NotRequired[Ranking]
+    measure: NotRequired[Measure]  # that `fastest`, `speedup` and the ranking by speed go by
     pin: NotRequired[str]  # of the fastest, under --via auto
 
 
@@ -290,6 +349,10 @@ class TuneResult(Identity, Findings):
 
 
 class Difference(TypedDict):
+    """Where the comparison goes by instructions, `change` and `verdict` are theirs, and there is no noise."""
+
+    base_instructions: NotRequired[int | None]
+    new_instructions: NotRequired[int | None]
     base_ms: float | None
     new_ms: float | None
     change: float | None
@@ -308,6 +371,7 @@ class Comparison(Identity, Findings):
     emulated: bool
     verdict: str
     threshold: float
+    measure: NotRequired[Measure]
     total: Difference
     layers: list[LayerDifference]
     base_times_ms: list[float]

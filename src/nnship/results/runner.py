@@ -17,6 +17,15 @@ class Reading(TypedDict):
     pi_throttled: str | None
 
 
+class Window(TypedDict):
+    """A stretch of a sustained run, and the board's state at its end."""
+
+    seconds: float
+    runs: int
+    p50_ms: float
+    conditions: Reading
+
+
 class RunnerLayer(TypedDict):
     name: str
     type: str
@@ -68,6 +77,7 @@ class RunnerResult(TypedDict, total=False):
     before: Reading
     after: Reading
     peak_kb: int
+    sustained: list[Window]
     profiled_ms: list[float]
     kernel_times: list[KernelTimes]
     error: str

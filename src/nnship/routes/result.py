@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from nnship.models.model import Tensors
-from nnship.results.runner import Reading
+from nnship.results.runner import Reading, Window
 from nnship.text import short_name
 
 
@@ -26,6 +26,7 @@ class Timing:
     runs: int = 0
     profiled_runs: int = 0
     batch: int = 1  # jobs that share a process, which saves an emulator from translating the runtime for each
+    sustain: int = 0  # seconds of inferences without a pause, after the timed ones
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Run:
     peak_kb: int | None = None
     conditions: tuple[Reading, ...] = ()  # before and after the timed runs
     device_copy: bytes | None = field(default=None, repr=False)  # the model as read back, if asked for
+    sustained: tuple[Window, ...] = ()
 
     @property
     def first_refusal(self) -> str:

@@ -52,7 +52,8 @@ class RunnerClient:
             (cases,) = {len(job.cases) for job, _ in jobs}
             steps = len(jobs) * (5 + cases + timing.warmup + timing.runs + timing.profiled_runs)
             argv = self.command(["run", *_flags(settings, timing, cases), *(f"{remote}/{name}" for name in folders)])
-            check_started(self.device, self.device.run(argv, min(60 + steps * settings.timeout, _LONGEST_WAIT)))
+            seconds = 60 + steps * settings.timeout + len(jobs) * timing.sustain
+            check_started(self.device, self.device.run(argv, min(seconds, _LONGEST_WAIT)))
             wanted = [f"{name}/out" for name in folders]
             wanted += [f"{name}/{MODEL_FILE}" for name, (job, _) in folders.items() if job.read_back]
             self.device.get(remote, wanted, received)
@@ -126,5 +127,7 @@ def _flags(settings: Settings, timing: Timing, cases: int) -> list[str]:
     }
     if timing.batch > 1:  # a released runner lacks the option
         values["batch"] = timing.batch
+    if timing.sustain:  # and this one
+        values["sustain"] = timing.sustain
     switches = [flag for flag, on in (("--fp16", settings.fp16), ("--fast-math", settings.fast_math)) if on]
     return [word for name, value in values.items() for word in (f"--{name}", str(value))] + switches

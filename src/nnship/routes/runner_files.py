@@ -88,6 +88,7 @@ def read_run(
         peak_kb=result.get("peak_kb"),
         conditions=tuple(filter(None, (result.get("before"), result.get("after")))),
         device_copy=(folder / MODEL_FILE).read_bytes() if job.read_back else None,
+        sustained=tuple(result.get("sustained", ())),
     )
 
 

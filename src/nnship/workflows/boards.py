@@ -7,6 +7,7 @@ from typing import cast
 from nnship.boards.catalog import board_files, load_profile
 from nnship.boards.profile import Profile
 from nnship.build.patch_status import lacking_note, patch_entries
+from nnship.devices.qemu import cpu_model
 from nnship.errors import InputError, NnshipError
 from nnship.plan.choice import Choice
 from nnship.plan.fingerprints import memo
@@ -67,7 +68,7 @@ def describe_plan(plan: Plan) -> ShownPlan:
         **evidence_of(plan),
         "build_key": plan.build_key,
         "toolchain": cast(ShownToolchain, asdict(toolchain) | {"reason": explain_choice(board, toolchain)}),
-        "emulator_cpu": board.emulator_cpu,
+        "emulator_cpu": cpu_model(board),
         "compiler_flags": _shown(plan.compiler_flags),
         "linker_flags": _shown(plan.linker_flags),
         "packages": [_shown_package(package) for package in plan.packages],

@@ -9,8 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from nnship import paths
+from nnship.abi import Abi
 from nnship.cache import Area, scratch
 from nnship.debian.mirror import without_passwords
+from nnship.devices.qemu import counting_plugin
 from nnship.errors import BuildError
 from nnship.fetch import gathered
 from nnship.plan.plan import Plan
@@ -28,6 +30,8 @@ def gather(plans: Sequence[Plan], folder: Path, options: BuildOptions, progress:
         Area.OBJECTS.path().symlink_to(objects)  # what was compiled before need not be again
         for plan in plans:
             ensure_release(plan, replace(options, engine="host", remote=None), progress)
+            if plan.board.abi in (Abi.ARM64, Abi.ARMHF):
+                counting_plugin(plan.board, progress)  # which only `bench` needs
     if (lock := paths.DATA / "requirements.lock").is_file():  # in a checkout, whose ./invoke needs them
         with progress.step("Fetching nnship's own Python packages"):
             pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-input", "--no-deps", "--require-hashes"]

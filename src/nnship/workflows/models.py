@@ -36,6 +36,7 @@ from nnship.workflows.candidates import (
     with_components,
     with_failures_dropped,
 )
+from nnship.workflows.costs import add_costs
 from nnship.workflows.targets import Target, TargetSelection, on_each_target
 
 
@@ -93,16 +94,19 @@ def run_models(
     def run(candidates: Sequence[Candidate], name: str, target: Target) -> list[RunResult]:
         ways = [opened(each, target, chosen, progress) for each in candidates]
         turns = [(each.vectors, *way) for each, way in zip(candidates, ways, strict=True) if not isinstance(way, list)]
+        briefly = replace(timing, sustain=0)
         diagnose = not any(each.optional for each in candidates)  # which is slow, and of no use for a dropped route
         with progress.step(
             f"Running {candidates[0].vectors.model.name} for {target.board.name} on {target.device.name}"
         ):
-            evaluations = iter(evaluate_in_turns(turns, timing, progress, diagnose))
+            evaluations = iter(evaluate_in_turns(turns, briefly, progress, diagnose))
         shipped = _file_sizes(target) if timing != UNTIMED and len(turns) > 1 else {}
         records = []
         for candidate, way in zip(candidates, ways, strict=True):
             evaluation = _unrun(candidate, way) if isinstance(way, list) else next(evaluations)
             records.append(record := record_of(evaluation, target, candidate.route))
+            if evaluation.run.times_ms and not evaluation.run.failure:
+                add_costs(record, evaluation, target, timing.sustain, progress)
             for note in route_class(candidate.route).progress_notes(evaluation.run):
                 progress.note(note)
             if shipped and not isinstance(way, list):

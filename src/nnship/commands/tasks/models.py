@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nnship.commands import lazy
-from nnship.commands.checks import optional_folder, optional_path, writable_folder
+from nnship.commands.checks import integer, optional_folder, optional_path, writable_folder
 from nnship.commands.declarations import Flag
 from nnship.commands.device_flags import DEVICE
 from nnship.commands.flag_sets import BUILD, JUDGING, MODEL, OPERATOR_CHECK, PLACEMENT, PROFILE, REPORT, RUNNING, TIMING
@@ -94,6 +94,7 @@ def smoke(call: Call[SmokeJson]) -> None:
     TIMING,
     REPORT,
     BUILD,
+    sustain=Flag("Also run for this many seconds without a pause, to show throttling.", check=integer(1, 86400)),
     out=Flag(
         "The folder where the run is stored for `compare`.", "results", check=lambda name: writable_folder("out", name)
     ),
@@ -152,7 +153,7 @@ def tune(call: Call[TuneJson]) -> None:
     base=Flag("The stored run to compare against.", check=optional_path),
     new=Flag("The stored run to judge.", check=optional_path),
     threshold=Flag(
-        "The slowdown, in percent, that is a regression if it is also beyond noise.",
+        "The rise in instructions, in percent, that is a regression. A rise in time must also be beyond noise.",
         "5",
         check=lambda text: lazy.schema.number(0)(text.removesuffix("%")),
     ),
