@@ -2,13 +2,19 @@
 
 #include <nnship/nnapi_report.h>
 
+#include <cstring>
 #include <fstream>
 #include <stdexcept>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace nnship {
 namespace {
 
-constexpr uint32_t caseFormat = 1;
+constexpr uint32_t caseFormat = 2;
+// So that a loop that never ends costs little, and a slow device fails no other.
+constexpr uint64_t shortLoopTimeout = 5'000'000;
 
 class Reader {
 public:
@@ -40,7 +46,8 @@ Case ReadCase(Reader& in) {
     Case read;
     for (uint32_t left = in.Next(); left > 0; --left) {
         read.operands.push_back({in.Next<int32_t>(), in.List<Words>(), in.Next<float>(), in.Next<int32_t>(),
-                                 in.Next(), in.List<std::vector<float>>(), in.Next() != 0, in.List<Bytes>()});
+                                 in.Next(), in.List<std::vector<float>>(), in.Next() != 0, in.Next() != 0,
+                                 in.List<Bytes>()});
     }
     for (uint32_t left = in.Next(); left > 0; --left) {
         read.operations.push_back({in.List<std::string>(), in.Next(), in.List<Words>(), in.List<Words>()});
@@ -54,11 +61,27 @@ Case ReadCase(Reader& in) {
             input = in.List<Bytes>();
         }
     }
+    for (uint32_t left = in.Next(); left > 0; --left) {
+        read.inputShapes.push_back(in.List<Words>());
+    }
+    read.relaxed = in.Next() != 0;
+    read.mustFail = in.Next() != 0;
+    for (uint32_t left = in.Next(); left > 0; --left) {
+        read.called.push_back(ReadCase(in));
+    }
     return read;
 }
 
 template <typename Items> uint32_t Count(const Items& items) {
     return static_cast<uint32_t>(items.size());
+}
+
+ANeuralNetworksOperandType TypeOf(const Case::Operand& operand, const Words& shape) {
+    return {operand.type, Count(shape), shape.data(), operand.scale, operand.zeroPoint};
+}
+
+const uint8_t* NullIfEmpty(const Bytes& bytes) {
+    return bytes.empty() ? nullptr : bytes.data();
 }
 
 } // namespace
@@ -68,6 +91,18 @@ void Check(int result) {
         throw std::runtime_error(std::string(Nnship_getLastError()) + " (NNAPI error " +
                                  std::to_string(result) + ")");
     }
+}
+
+Owned<ANeuralNetworksMemory> SharedMemory(const Bytes& contents) {
+    const auto file = static_cast<int>(syscall(SYS_memfd_create, "inputs", 0));
+    if (write(file, contents.data(), contents.size()) != static_cast<ssize_t>(contents.size())) {
+        throw std::runtime_error("cannot make shared memory");
+    }
+    ANeuralNetworksMemory* memory = nullptr;
+    const int result = ANeuralNetworksMemory_createFromFd(contents.size(), PROT_READ, file, 0, &memory);
+    close(file);
+    Check(result);
+    return {memory, ANeuralNetworksMemory_free};
 }
 
 std::vector<Case> ReadCases(const std::string& path) {
@@ -88,17 +123,23 @@ Owned<ANeuralNetworksModel> Case::Build() const {
     Owned<ANeuralNetworksModel> owned(model, ANeuralNetworksModel_free);
     int32_t index = 0;
     for (const Operand& it : operands) {
-        const ANeuralNetworksOperandType type{it.type, Count(it.shape), it.shape.data(), it.scale,
-                                              it.zeroPoint};
+        const ANeuralNetworksOperandType type = TypeOf(it, it.shape);
         Check(ANeuralNetworksModel_addOperand(model, &type));
         if (!it.channelScales.empty()) {
             const ANeuralNetworksSymmPerChannelQuantParams scales{it.channelAxis, Count(it.channelScales),
                                                                   it.channelScales.data()};
             Check(ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(model, index, &scales));
         }
-        if (it.constant) {
-            Check(ANeuralNetworksModel_setOperandValue(
-                model, index, it.value.empty() ? nullptr : it.value.data(), it.value.size()));
+        if (it.type == ANEURALNETWORKS_MODEL && it.value.size() == sizeof(uint32_t)) {
+            uint32_t place = 0;
+            std::memcpy(&place, it.value.data(), sizeof place);
+            Check(
+                ANeuralNetworksModel_setOperandValueFromModel(model, index, called.at(place).Build().get()));
+        } else if (it.inMemory) {
+            Check(ANeuralNetworksModel_setOperandValueFromMemory(model, index, SharedMemory(it.value).get(),
+                                                                 0, it.value.size()));
+        } else if (it.constant) {
+            Check(ANeuralNetworksModel_setOperandValue(model, index, NullIfEmpty(it.value), it.value.size()));
         }
         ++index;
     }
@@ -113,6 +154,7 @@ Owned<ANeuralNetworksModel> Case::Build() const {
     }
     Check(ANeuralNetworksModel_identifyInputsAndOutputs(model, Count(inputs), inputs.data(), Count(outputs),
                                                         outputs.data()));
+    Check(ANeuralNetworksModel_relaxComputationFloat32toFloat16(model, relaxed));
     Check(ANeuralNetworksModel_finish(model));
     return owned;
 }
@@ -143,20 +185,33 @@ Owned<ANeuralNetworksExecution> NewExecution(ANeuralNetworksCompilation* compila
 void SetOutputs(ANeuralNetworksExecution* execution, Tensors& outputs) {
     int32_t index = 0;
     for (Bytes& output : outputs) {
+        output.reserve(1); // a null buffer would omit an empty output
         Check(ANeuralNetworksExecution_setOutput(execution, index++, nullptr, output.data(), output.size()));
     }
 }
 
-Tensors Compute(const Case& source, ANeuralNetworksCompilation* compilation, const Tensors& inputs) {
-    Tensors outputs = source.EmptyOutputs();
-    const auto execution = NewExecution(compilation);
-    int32_t index = 0;
-    for (const Bytes& input : inputs) {
-        Check(
-            ANeuralNetworksExecution_setInput(execution.get(), index++, nullptr, input.data(), input.size()));
+Owned<ANeuralNetworksExecution> Execute(const Case& source, ANeuralNetworksCompilation* compilation,
+                                        const Tensors& inputs, Tensors& outputs) {
+    auto execution = NewExecution(compilation);
+    for (size_t index = 0; index < inputs.size(); ++index) {
+        const Case::Operand& operand = source.operands.at(source.inputs[index]);
+        const auto type =
+            TypeOf(operand, source.inputShapes.empty() ? operand.shape : source.inputShapes[index]);
+        Check(ANeuralNetworksExecution_setInput(execution.get(), static_cast<int32_t>(index),
+                                                source.inputShapes.empty() ? nullptr : &type,
+                                                NullIfEmpty(inputs[index]), inputs[index].size()));
     }
+    outputs = source.EmptyOutputs();
     SetOutputs(execution.get(), outputs);
+    Check(ANeuralNetworksExecution_setLoopTimeout(
+        execution.get(), source.mustFail ? shortLoopTimeout : ANeuralNetworks_getMaximumLoopTimeout()));
     Check(ANeuralNetworksExecution_compute(execution.get()));
+    return execution;
+}
+
+Tensors Compute(const Case& source, ANeuralNetworksCompilation* compilation, const Tensors& inputs) {
+    Tensors outputs;
+    Execute(source, compilation, inputs, outputs);
     return outputs;
 }
 

@@ -1,4 +1,4 @@
-// Models as nnship writes them (inference/nnapi/case.py), built through the public C API.
+// Models as nnship writes them (qualify/case_file.py), built through the public C API.
 #pragma once
 
 #include <android/NeuralNetworksExtensions.h>
@@ -27,7 +27,8 @@ struct Case {
         uint32_t channelAxis;
         std::vector<float> channelScales;
         bool constant;
-        Bytes value; // empty for an omitted constant
+        bool inMemory; // the constant is given through a memory object
+        Bytes value;   // empty for an omitted constant, and for a model its place in `called`
     };
 
     struct Operation {
@@ -45,8 +46,14 @@ struct Case {
     Words inputs;
     Words outputs;
     Words outputSizes;
-    std::vector<Tensors> samples;
+    std::vector<Tensors> samples;   // an empty input is omitted
+    std::vector<Words> inputShapes; // for the executions, if the model leaves them open
+    bool relaxed = false;
+    bool mustFail = false;
+    std::vector<Case> called; // by IF and WHILE
 };
+
+Owned<ANeuralNetworksMemory> SharedMemory(const Bytes& contents);
 
 std::vector<Case> ReadCases(const std::string& path);
 
@@ -54,6 +61,9 @@ std::vector<Case> ReadCases(const std::string& path);
 Owned<ANeuralNetworksCompilation> Compile(ANeuralNetworksModel* model, const ANeuralNetworksDevice* device);
 Owned<ANeuralNetworksExecution> NewExecution(ANeuralNetworksCompilation* compilation);
 void SetOutputs(ANeuralNetworksExecution* execution, Tensors& outputs);
+// Returns the execution, which has ended.
+Owned<ANeuralNetworksExecution> Execute(const Case& source, ANeuralNetworksCompilation* compilation,
+                                        const Tensors& inputs, Tensors& outputs);
 Tensors Compute(const Case& source, ANeuralNetworksCompilation* compilation, const Tensors& inputs);
 
 } // namespace nnship

@@ -31,16 +31,33 @@ std::vector<const ANeuralNetworksDevice*> Devices() {
     return devices;
 }
 
-Json Describe(const ANeuralNetworksDevice* device) {
+const char* NameOf(const ANeuralNetworksDevice* device) {
     const char* name = nullptr;
+    Check(ANeuralNetworksDevice_getName(device, &name));
+    return name;
+}
+
+Json Describe(const ANeuralNetworksDevice* device) {
     const char* version = nullptr;
     int32_t type = 0;
     int64_t level = 0;
-    Check(ANeuralNetworksDevice_getName(device, &name));
     Check(ANeuralNetworksDevice_getVersion(device, &version));
     Check(ANeuralNetworksDevice_getType(device, &type));
     Check(ANeuralNetworksDevice_getFeatureLevel(device, &level));
-    return Json::Object({{"name", name}, {"version", version}, {"type", type}, {"feature_level", level}});
+    return Json::Object(
+        {{"name", NameOf(device)}, {"version", version}, {"type", type}, {"feature_level", level}});
+}
+
+std::vector<Words> OutputShapes(ANeuralNetworksExecution* execution, size_t count) {
+    std::vector<Words> shapes;
+    for (int32_t index = 0; shapes.size() < count; ++index) {
+        uint32_t rank = 0;
+        Check(ANeuralNetworksExecution_getOutputOperandRank(execution, index, &rank));
+        if (Words& shape = shapes.emplace_back(rank); rank > 0) {
+            Check(ANeuralNetworksExecution_getOutputOperandDimensions(execution, index, shape.data()));
+        }
+    }
+    return shapes;
 }
 
 void RunOn(const Case& source, const ANeuralNetworksDevice* device, size_t run) {
@@ -58,14 +75,25 @@ void RunOn(const Case& source, const ANeuralNetworksDevice* device, size_t run) 
     std::vector<std::string> placed;
     for (uint32_t operation = 0; operation < count; ++operation) {
         NnshipPlacement placement{};
-        Check(NnshipCompilation_getPlacement(compilation.get(), operation, &placement));
-        placed.emplace_back(placement.device);
+        // There is none if part of the model is planned only when it runs.
+        if (NnshipCompilation_getPlacement(compilation.get(), operation, &placement) ==
+            ANEURALNETWORKS_NO_ERROR) {
+            placed.emplace_back(placement.device);
+        }
     }
-    std::vector<Json> answers;
-    for (const Tensors& sample : source.samples) {
-        answers.emplace_back(Hex(Compute(source, compilation.get(), sample)));
+    Tensors outputs;
+    const auto execution = Execute(source, compilation.get(), source.samples.at(0), outputs);
+    std::vector<std::string> used;
+    for (const ANeuralNetworksDevice* each : Devices()) {
+        bool ran = false;
+        Check(NnshipExecution_ranOn(execution.get(), each, &ran));
+        used.insert(used.end(), ran ? 1 : 0, NameOf(each));
     }
-    Print({{"run", run}, {"placed", placed}, {"answers", answers}});
+    Print({{"run", run},
+           {"placed", placed},
+           {"used", used},
+           {"shapes", OutputShapes(execution.get(), outputs.size())},
+           {"answers", std::vector<Json>{Hex(outputs)}}});
 }
 
 void GoOn(const std::vector<Case>& cases, Position& at) {

@@ -8,8 +8,6 @@
 #include <malloc.h>
 #include <mutex>
 #include <stdexcept>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
 
@@ -33,14 +31,7 @@ Owned<ANeuralNetworksMemory> SharedInputs(const Case& source) {
             all.insert(all.end(), input.begin(), input.end());
         }
     }
-    const auto file = static_cast<int>(syscall(SYS_memfd_create, "inputs", 0));
-    if (write(file, all.data(), all.size()) != static_cast<ssize_t>(all.size())) {
-        throw std::runtime_error("cannot make shared memory");
-    }
-    ANeuralNetworksMemory* memory = nullptr;
-    Check(ANeuralNetworksMemory_createFromFd(all.size(), PROT_READ, file, 0, &memory));
-    close(file);
-    return {memory, ANeuralNetworksMemory_free};
+    return SharedMemory(all);
 }
 
 Json Usage(double seconds, uint64_t executions) {

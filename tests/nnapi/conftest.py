@@ -10,7 +10,7 @@ from nnship.build.compile.driver import Driver
 from nnship.build.compile.units import Unit
 from nnship.devices.emulator import Emulator
 from nnship.plan.plan import make_plan
-from nnship.qualify.case import case_file
+from nnship.qualify.case_file import case_file
 from nnship.qualify.catalog import operation_cases
 from nnship.qualify.trials import Trials
 from nnship.workflows.build import ensure_bundle

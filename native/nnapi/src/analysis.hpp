@@ -1,4 +1,4 @@
-// A model with its shapes worked out, and which devices take each operation.
+// A model with its shapes worked out as far as they can be, and which devices take each operation.
 #pragma once
 
 #include "devices.hpp"
@@ -10,23 +10,24 @@ namespace nnship::nnapi {
 
 class Analysis {
 public:
-    // `given` is the model's operands, with what is known of the inputs. Throws if an operation is invalid.
-    Analysis(const Model& source, Operands given);
+    // `given` is the model's operands, with what is known of them. `chosen` is some operations, in order.
+    Analysis(const Model& source, Operands given, Indices chosen);
 
     // Empty if the device takes the operation.
     std::string Refusal(uint32_t operation, const Device& device) const;
-    // Why no device could ever take it, or empty.
-    const std::string& Obstacle(uint32_t operation) const { return m_Obstacles[operation]; }
-    bool ShapesKnown() const;
+    // Why the operation is invalid, or empty.
+    const std::string& Fault(uint32_t operation) const { return m_Faults[operation]; }
+    // Whether a shape or a parameter of the operation is known only when it runs.
+    bool IsOpen(uint32_t operation) const;
 
     const Model& model;
     Operands operands;
+    const Indices order;
 
 private:
     void Infer(uint32_t operation);
-    bool InputsKnown(uint32_t operation) const;
 
-    std::vector<std::string> m_Obstacles;
+    std::vector<std::string> m_Faults;
     mutable std::mutex m_Asking;
     mutable std::map<std::pair<uint32_t, const Device*>, std::string> m_Answers;
 };

@@ -4,11 +4,14 @@
 #include "settings.hpp"
 
 #include <armnn/BackendHelper.hpp>
+#include <armnn/BackendRegistry.hpp>
 #include <armnn/IProfiler.hpp>
 #include <armnn/IRuntime.hpp>
 #include <armnn/IStrategy.hpp>
 #include <armnn/Version.hpp>
 
+#include <dlfcn.h>
+#include <fstream>
 #include <shared_mutex>
 #include <sstream>
 
@@ -53,7 +56,8 @@ std::string ReasonIn(std::string message) {
 }
 
 // The caller holds the loading lock.
-armnn::IOptimizedNetworkPtr Optimize(const Graph& graph, const std::string& backend) {
+armnn::IOptimizedNetworkPtr Optimize(const Graph& graph, const KernelCache& cache) {
+    const std::string& backend = graph.backend;
     constexpr unsigned long mostThreads = 64; // Arm NN ignores more
     const auto threads =
         static_cast<unsigned>(std::min(std::strtoul(Setting("THREADS").c_str(), nullptr, 10), mostThreads));
@@ -64,6 +68,10 @@ armnn::IOptimizedNetworkPtr Optimize(const Graph& graph, const std::string& back
         options.AddModelOption(armnn::BackendOptions(
             backend, {{"FastMathEnabled", Setting("FAST_MATH") == "1"}, {"NumberOfThreads", threads}}));
     }
+    if (!cache.Path().empty()) {
+        options.AddModelOption(armnn::BackendOptions(
+            backend, {{"SaveCachedNetwork", cache.IsFilling()}, {"CachedNetworkFilePath", cache.Path()}}));
+    }
     std::vector<std::string> messages;
     try {
         auto optimized = armnn::Optimize(*graph.network, {backend}, Shared().runtime->GetDeviceSpec(),
@@ -73,6 +81,25 @@ armnn::IOptimizedNetworkPtr Optimize(const Graph& graph, const std::string& back
     } catch (const armnn::Exception& error) {
         throw Unsupported(ReasonIn(messages.empty() ? error.what() : messages.front()));
     }
+}
+
+// All that a partition's compiled kernels depend on, beside the model and the driver.
+std::string Identity(const Graph& graph, const Indices& operations) {
+    // The start of Arm NN's library holds its build id.
+    std::string text(4096, 0);
+    Dl_info library{};
+    dladdr(&armnn::BackendRegistryInstance(), &library);
+    std::ifstream(library.dli_fname, std::ios::binary)
+        .read(text.data(), static_cast<std::streamsize>(text.size()));
+    text += Setting("FAST_MATH") + (graph.analysis.model.relaxed ? "relaxed" : "");
+    for (const uint32_t index : operations) {
+        const Operation& operation = graph.analysis.model.operations[index];
+        text += operation.Name() + Shown(operation.inputs);
+        for (const uint32_t output : operation.outputs) {
+            text += Shown(graph.analysis.operands[output].shape);
+        }
+    }
+    return text;
 }
 
 class LayerLister : public armnn::IStrategy {
@@ -88,18 +115,16 @@ public:
 
 class NetworkStep : public Step {
 public:
-    NetworkStep(const Graph& graph, const std::string& backend) {
-        outputs = graph.outputs;
+    NetworkStep(const Graph& graph, const KernelCache& cache) : m_Operands(graph.analysis.operands) {
         for (const uint32_t operand : graph.inputs) {
             m_Inputs.emplace_back(operand, InfoOf(graph.analysis.operands[operand]));
             m_Inputs.back().second.SetConstant();
-            m_Constants.push_back(graph.analysis.operands[operand].value);
         }
         for (const uint32_t operand : graph.outputs) {
             m_Outputs.emplace_back(operand, InfoOf(graph.analysis.operands[operand]));
         }
         const std::lock_guard lock(Shared().loading);
-        armnn::IOptimizedNetworkPtr optimized = Optimize(graph, backend);
+        armnn::IOptimizedNetworkPtr optimized = Optimize(graph, cache);
         LayerLister lister;
         optimized->ExecuteStrategy(lister);
         layers = std::move(lister.layers);
@@ -107,6 +132,7 @@ public:
         if (Shared().runtime->LoadNetwork(m_Id, std::move(optimized), error) != armnn::Status::Success) {
             throw Unsupported(ReasonIn(error));
         }
+        cache.Keep();
     }
 
     ~NetworkStep() override {
@@ -115,26 +141,28 @@ public:
         Shared().runtime->UnloadNetwork(m_Id);
     }
 
-    Clock::duration Run(const std::vector<void*>& buffers, const Deadline& deadline) override {
+    void Run(Frame& frame) override {
         armnn::InputTensors read;
         armnn::OutputTensors written;
         for (const auto& [operand, info] : m_Inputs) {
-            const void* constant = m_Constants[read.size()].get();
-            read.emplace_back(static_cast<int>(operand),
-                              armnn::ConstTensor(info, constant ? constant : buffers[operand]));
+            const void* constant = m_Operands[operand].value.get();
+            const void* bytes = constant != nullptr ? constant : frame.buffers[operand].bytes.get();
+            Require(bytes != nullptr, "a required input is omitted");
+            read.emplace_back(static_cast<int>(operand), armnn::ConstTensor(info, bytes));
         }
         for (const auto& [operand, info] : m_Outputs) {
-            written.emplace_back(static_cast<int>(operand), armnn::Tensor(info, buffers[operand]));
+            written.emplace_back(static_cast<int>(operand),
+                                 armnn::Tensor(info, frame.Place(m_Operands[operand], operand)));
         }
         const std::lock_guard turn(m_OneRun);
         std::unique_lock alone(Shared().running, std::defer_lock);
         std::shared_lock together(Shared().running, std::defer_lock);
         m_Profiling ? alone.lock() : together.lock();
-        deadline.Check();
+        frame.computation.deadline.Check();
         const auto start = Clock::now();
         Require(Shared().runtime->EnqueueWorkload(m_Id, read, written) == armnn::Status::Success,
                 "Arm NN reported that the inference failed", ANEURALNETWORKS_OP_FAILED);
-        return Clock::now() - start;
+        frame.computation.busy += Clock::now() - start;
     }
 
     void StartProfiling() override {
@@ -152,10 +180,10 @@ public:
     }
 
 private:
+    const Operands& m_Operands;
     armnn::NetworkId m_Id = 0;
     std::vector<std::pair<uint32_t, armnn::TensorInfo>> m_Inputs;
     std::vector<std::pair<uint32_t, armnn::TensorInfo>> m_Outputs;
-    std::vector<std::shared_ptr<const uint8_t>> m_Constants; // for each input; null for most
     std::mutex m_OneRun; // Arm NN binds a run's buffers before it takes its own lock
     bool m_Profiling = false;
 };
@@ -170,20 +198,11 @@ bool HasBackend(const std::string& backend) {
     return Shared().runtime->GetDeviceSpec().GetSupportedBackends().count(backend) > 0;
 }
 
-std::vector<Shape> OutputShapes(const Analysis& analysis, uint32_t operation) {
-    const Graph graph(analysis, {operation}, Graph::Purpose::Shapes);
-    std::vector<Shape> shapes;
-    for (const uint32_t output : analysis.model.operations[operation].outputs) {
-        shapes.push_back(ShapeOf(graph.values.at(output)));
-    }
-    return shapes;
-}
-
 std::string BackendRefusal(const Analysis& analysis, uint32_t operation, const std::string& backend) {
     try {
-        const Graph graph(analysis, {operation}, Graph::Purpose::Running);
+        const Graph graph(analysis, {operation}, backend);
         const std::lock_guard lock(Shared().loading);
-        Optimize(graph, backend);
+        Optimize(graph, KernelCache({}, ""));
         return "";
     } catch (const Unsupported& refusal) {
         return refusal.what();
@@ -191,8 +210,23 @@ std::string BackendRefusal(const Analysis& analysis, uint32_t operation, const s
 }
 
 std::unique_ptr<Step> LoadOnBackend(const Analysis& analysis, const Indices& operations,
-                                    const std::string& backend) {
-    return std::make_unique<NetworkStep>(Graph(analysis, operations, Graph::Purpose::Running), backend);
+                                    const std::string& backend, const CachePlace& place) {
+    const Graph graph(analysis, operations, backend);
+    // The other backends compile nothing.
+    if (backend != "GpuAcc" || place.folder.empty()) {
+        return std::make_unique<NetworkStep>(graph, KernelCache({}, ""));
+    }
+    const std::string identity = Identity(graph, operations);
+    const KernelCache cache(place, identity);
+    try {
+        return std::make_unique<NetworkStep>(graph, cache);
+    } catch (const std::exception&) {
+        if (!cache.Discard()) {
+            throw;
+        }
+    }
+    // The file was damaged, or another driver's.
+    return std::make_unique<NetworkStep>(graph, KernelCache(place, identity));
 }
 
 } // namespace nnship::nnapi

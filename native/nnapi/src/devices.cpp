@@ -27,6 +27,8 @@ DeviceList Discover() {
         devices.push_back(
             new Device{about.extension, about.version, about.deviceType, "", std::move(plugin)});
     }
+    // Clients know the runtime's own device by this name.
+    devices.push_back(new Device{"nnapi-reference", "nnship", ANEURALNETWORKS_DEVICE_CPU, "", nullptr});
     for (const Device* device : devices) {
         Log(Level::Info, "device " + device->name + ", version " + device->version);
     }
@@ -39,6 +41,10 @@ const DeviceList& AllDevices() {
     // Never destroyed: clients free their objects from static destructors too.
     static const auto* devices = new DeviceList(Discover());
     return *devices;
+}
+
+const Device& CpuDevice() {
+    return *AllDevices().back();
 }
 
 DeviceList ChooseDevices(const Device* const* devices, uint32_t count) {

@@ -1,4 +1,4 @@
-// The devices: Arm NN's backends, fastest first, then the plug-ins.
+// The devices: Arm NN's backends, fastest first, then the plug-ins, and last our own CPU device.
 #pragma once
 
 #include "plugin.hpp"
@@ -7,7 +7,7 @@ struct ANeuralNetworksDevice {
     std::string name;
     std::string version;
     int32_t type;
-    std::string backend; // empty for a plug-in
+    std::string backend; // empty for a plug-in, and for the CPU device
     std::unique_ptr<nnship::nnapi::Plugin> plugin;
 };
 
@@ -17,6 +17,7 @@ using Device = ANeuralNetworksDevice;
 using DeviceList = std::vector<const Device*>;
 
 const DeviceList& AllDevices();
+const Device& CpuDevice();
 // A client's list, checked, and put in our order.
 DeviceList ChooseDevices(const Device* const* devices, uint32_t count);
 

@@ -17,7 +17,7 @@ Execution::~Execution() {
 }
 
 void Execution::RequireUnstarted() const {
-    RequireState(m_State == State::Preparing, "the execution has started, and each runs only once");
+    RequireState(m_State == State::Preparing, "the execution has started");
 }
 
 Execution::Argument& Execution::Unbound(bool output, int32_t index) {
@@ -44,7 +44,8 @@ void Execution::Fill(bool output, int32_t index, const Operand& operand, std::sh
                      size_t length) {
     if (bytes) {
         Require(output || operand.Known(), "an input needs all of its dimensions; give them in its type");
-        Require(!operand.Known() || length == operand.Bytes(), "the length is not the operand's size");
+        Require(!operand.Known() || length == operand.Bytes() || (m_Padded && length > operand.Bytes()),
+                "the length is not the operand's size");
     }
     Unbound(output, index) = {true, true, operand.shape, std::move(bytes), length, nullptr};
 }
@@ -83,8 +84,29 @@ void Execution::SetTimeout(uint64_t nanoseconds) {
     m_Timeout = nanoseconds;
 }
 
-void Execution::RequireReady() const {
+void Execution::SetLoopTimeout(uint64_t nanoseconds) {
     RequireUnstarted();
+    m_LoopTimeout = std::clamp<uint64_t>(nanoseconds, 1, longestLoopTimeout);
+}
+
+void Execution::SetReusable(bool reusable) {
+    RequireUnstarted();
+    m_Reusable = reusable;
+}
+
+void Execution::SetPadded(bool padded) {
+    RequireUnstarted();
+    for (const auto* side : {&m_Inputs, &m_Outputs}) {
+        RequireState(std::none_of(side->begin(), side->end(), [](const Argument& it) { return it.bound; }),
+                     "an input or an output is set already");
+    }
+    m_Padded = padded;
+}
+
+void Execution::RequireReady() const {
+    const State state = m_State;
+    RequireState(state != State::Running, "the execution is running");
+    RequireState(state == State::Preparing || m_Reusable, "the execution has run, and is not reusable");
     const auto bound = [](const Argument& argument) { return argument.bound; };
     Require(std::all_of(m_Inputs.begin(), m_Inputs.end(), bound), "an input is not set");
     Require(std::all_of(m_Outputs.begin(), m_Outputs.end(), bound), "an output is not set");
@@ -120,14 +142,14 @@ Event Execution::StartAfter(std::vector<Event> dependencies, uint64_t timeout) {
 }
 
 Event Execution::Launch(std::vector<Event> dependencies, uint64_t timeout) {
-    m_State = State::Running;
+    const State before = m_State.exchange(State::Running);
     try {
         // Moved out when the thread starts, so that a chain of executions does not keep its whole past.
         auto work = [this, waitFor = std::move(dependencies), deadline = Deadline(m_Timeout),
                      timeout]() mutable { Run(std::vector<Event>(std::move(waitFor)), deadline, timeout); };
         m_Running = std::async(std::launch::async, std::move(work)).share();
     } catch (const std::exception&) {
-        m_State = State::Preparing;
+        m_State = before;
         throw Error(ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT, "no thread could be started");
     }
     return Event(m_Running);
@@ -143,6 +165,9 @@ void Execution::Run(const std::vector<Event>& dependencies, Deadline deadline,
         }
         m_State = state;
     };
+    for (Argument& output : m_Outputs) {
+        output.fits = true;
+    }
     try {
         const auto start = Clock::now();
         for (const Event& dependency : dependencies) {
@@ -164,31 +189,40 @@ void Execution::Run(const std::vector<Event>& dependencies, Deadline deadline,
 
 void Execution::RunPlan(const Deadline& deadline) {
     const Model& model = m_Compilation->Source();
-    std::vector<void*> buffers(model.operands.size());
-    InputShapes shapes;
+    m_Latest = {deadline, m_LoopTimeout};
+    Frame frame(model.operands.size(), m_Latest);
     for (size_t index = 0; index < m_Inputs.size(); ++index) {
         const Argument& input = m_Inputs[index];
         Require(!input.described || input.described->initialized, "an input's memory has not been written",
                 ANEURALNETWORKS_OP_FAILED);
-        shapes.push_back(input.bytes ? std::optional(input.shape) : std::nullopt);
-        buffers[model.inputs[index]] = input.bytes.get();
+        frame.buffers[model.inputs[index]] = {input.bytes, input.length, input.shape};
     }
-    const auto plan = m_Compilation->PlanFor(shapes, deadline);
     for (size_t index = 0; index < m_Outputs.size(); ++index) {
-        m_Outputs[index].shape =
-            Merged(m_Outputs[index].shape, plan->analysis->operands[model.outputs[index]].shape);
+        frame.buffers[model.outputs[index]] = {m_Outputs[index].bytes, m_Outputs[index].length};
+    }
+    try {
+        m_Compilation->MainPlan().Run(frame);
+    } catch (const Error& error) {
+        // Android finds a bad shape or parameter only by running the operation, which then fails.
+        if (error.code != ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE) {
+            throw Error(error.code == ANEURALNETWORKS_BAD_DATA ? ANEURALNETWORKS_OP_FAILED : error.code,
+                        error.what());
+        }
+    }
+    Operands results = Picked(model.operands, model.outputs);
+    for (size_t index = 0; index < m_Outputs.size(); ++index) {
+        results[index].Refine(m_Outputs[index].shape);
+        results[index].Settle(frame.buffers[model.outputs[index]].shape);
     }
     bool allFit = true;
     for (size_t index = 0; index < m_Outputs.size(); ++index) {
         Argument& output = m_Outputs[index];
-        output.fits =
-            !output.bytes || output.length >= plan->analysis->operands[model.outputs[index]].Bytes();
+        output.found = results[index].shape;
+        output.fits = !output.bytes || output.length >= results[index].Bytes();
         allFit = allFit && output.fits;
-        buffers[model.outputs[index]] = output.bytes.get();
     }
     Require(allFit, "an output's buffer is too small; ask for its dimensions",
             ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE);
-    m_Computing = plan->Run(std::move(buffers), deadline);
 }
 
 const Shape& Execution::OutputShape(int32_t index) const {
@@ -196,7 +230,7 @@ const Shape& Execution::OutputShape(int32_t index) const {
     RequireState(state == State::Succeeded || state == State::TooSmall,
                  "the execution has not ended, or it failed");
     Require(index >= 0 && static_cast<size_t>(index) < m_Outputs.size(), "the model has no such output");
-    return m_Outputs[static_cast<size_t>(index)].shape;
+    return m_Outputs[static_cast<size_t>(index)].found;
 }
 
 void Execution::RequireOutputFits(int32_t index) const {
@@ -208,8 +242,14 @@ uint64_t Execution::Duration(int32_t code) const {
     Require(code >= ANEURALNETWORKS_DURATION_ON_HARDWARE && code <= ANEURALNETWORKS_FENCED_DURATION_IN_DRIVER,
             "the duration code is unknown");
     RequireState(m_State == State::Succeeded, "the execution has not ended, or it failed");
-    const Clock::duration byCode[] = {m_Computing, m_Waiting + m_AfterWaiting, m_Computing, m_AfterWaiting};
+    const Clock::duration byCode[] = {m_Latest.busy, m_Waiting + m_AfterWaiting, m_Latest.busy,
+                                      m_AfterWaiting};
     return m_Measuring ? static_cast<uint64_t>(std::chrono::nanoseconds(byCode[code]).count()) : UINT64_MAX;
+}
+
+bool Execution::RanOn(const Device& device) const {
+    RequireState(m_State == State::Succeeded, "the execution has not ended, or it failed");
+    return m_Latest.devices.count(&device) > 0;
 }
 
 } // namespace nnship::nnapi

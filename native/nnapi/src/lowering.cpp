@@ -1,9 +1,6 @@
 #include "lowering.hpp"
 
-#include "float16.hpp"
-
 #include <algorithm>
-#include <cstring>
 
 namespace nnship::nnapi {
 namespace {
@@ -34,10 +31,10 @@ armnn::DataType DataTypeOf(int32_t type) {
     }
 }
 
-armnn::TensorShape TensorShapeOf(const Shape& shape) {
-    RequireSupport(!shape.empty() && shape.size() <= mostArmnnDimensions,
-                   "a tensor must have 1 to 4 dimensions");
-    ElementCount(shape);
+armnn::TensorShape TensorShapeOf(Shape shape) {
+    for (; shape.size() > mostArmnnDimensions; shape.erase(shape.begin())) {
+        shape[1] *= shape[0];
+    }
     return armnn::TensorShape(static_cast<unsigned>(shape.size()), shape.data());
 }
 
@@ -65,24 +62,34 @@ armnn::TensorInfo WithShape(Value value, const Shape& shape) {
     return info;
 }
 
-template <typename Number> Number ReadNumber(const uint8_t* bytes) {
-    Number number;
-    std::memcpy(&number, bytes, sizeof number);
-    return number;
+void RequireShapesSuit(const Operation& operation, const Operands& operands) {
+    const auto lowering = operation.definition->lower;
+    const bool eachAlone = lowering == lower::Unary || lowering == lower::Activation ||
+                           lowering == lower::Requantize || lowering == lower::Cast ||
+                           lowering == lower::Reshape;
+    for (const Indices* side : {&operation.inputs, &operation.outputs}) {
+        for (const uint32_t index : *side) {
+            if (const Operand& operand = operands[index]; operand.lifetime != Lifetime::Omitted) {
+                RequireSupport(ElementCount(operand.shape) > 0, "Arm NN has no empty tensors");
+                RequireSupport(eachAlone || operand.shape.size() <= mostArmnnDimensions,
+                               "a tensor must have 1 to 4 dimensions");
+            }
+        }
+    }
 }
 
 } // namespace
 
-Graph::Graph(const Analysis& source, const Indices& operations, Purpose use)
-    : analysis(source), purpose(use) {
+Graph::Graph(const Analysis& source, const Indices& operations, std::string target)
+    : analysis(source), backend(std::move(target)) {
     try {
-        for (const uint32_t operation : operations) {
-            Lowering lowering(*this, operation);
-            analysis.model.operations[operation].definition->lower(lowering);
+        for (const uint32_t index : operations) {
+            const Operation& operation = analysis.model.operations[index];
+            RequireShapesSuit(operation, analysis.operands);
+            Lowering lowering(*this, index);
+            operation.definition->lower(lowering);
         }
-        if (purpose == Purpose::Running) {
-            AddOutputs(operations);
-        }
+        AddOutputs(operations);
     } catch (const armnn::Exception& error) {
         throw Unsupported(error.what());
     }
@@ -115,69 +122,16 @@ void Graph::AddOutputs(const Indices& operations) {
 
 // Layers are named as Arm NN's TF Lite parser names them, so that one reader serves both profiles.
 Lowering::Lowering(Graph& graph, uint32_t operation)
-    : m_Graph(graph), m_Operation(graph.analysis.model.operations[operation]),
+    : Arguments(graph.analysis.model.operations[operation], graph.analysis.operands), m_Graph(graph),
       m_Name(m_Operation.Name() + ":0:" + std::to_string(operation)) {}
 
-const Operand& Lowering::In(size_t input) const {
-    Require(Has(input), "a required input is omitted");
-    return m_Graph.analysis.operands[m_Operation.inputs[input]];
+bool Lowering::IsExact() const {
+    return Out().type == ANEURALNETWORKS_TENSOR_FLOAT32 && !m_Graph.analysis.model.relaxed;
 }
 
-const Operand& Lowering::Out(size_t output) const {
-    return m_Graph.analysis.operands[m_Operation.outputs[output]];
-}
-
-bool Lowering::Has(size_t input) const {
-    return input < InputCount() &&
-           m_Graph.analysis.operands[m_Operation.inputs[input]].lifetime != Lifetime::Omitted;
-}
-
-const uint8_t* Lowering::Constant(size_t input) const {
-    if (In(input).lifetime != Lifetime::Constant) {
-        throw Unsupported("its input " + std::to_string(input) + " must be a constant");
-    }
-    return In(input).value.get();
-}
-
-int32_t Lowering::Int(size_t input) const {
-    return ReadNumber<int32_t>(Constant(input));
-}
-
-uint32_t Lowering::AtLeast(int32_t least, size_t input) const {
-    if (Int(input) < least) {
-        throw Error(ANEURALNETWORKS_BAD_DATA,
-                    "its input " + std::to_string(input) + " must be at least " + std::to_string(least));
-    }
-    return static_cast<uint32_t>(Int(input));
-}
-
-float Lowering::Float(size_t input) const {
-    const uint8_t* bytes = Constant(input);
-    return In(input).type == ANEURALNETWORKS_FLOAT16 ? FromHalf(ReadNumber<uint16_t>(bytes))
-                                                     : ReadNumber<float>(bytes);
-}
-
-bool Lowering::Flag(size_t input) const {
-    return Has(input) && *Constant(input) != 0;
-}
-
-std::vector<int32_t> Lowering::Ints(size_t input) const {
-    const uint8_t* bytes = Constant(input);
-    std::vector<int32_t> numbers(ElementCount(In(input).shape));
-    std::memcpy(numbers.data(), bytes, In(input).Bytes());
-    return numbers;
-}
-
-Paddings Lowering::PaddingsFor(size_t axes, size_t input) const {
-    Require(In(input).shape == Shape{static_cast<uint32_t>(axes), 2},
-            "its paddings need a pair for each axis");
-    const std::vector<int32_t> numbers = Ints(input);
-    Require(*std::min_element(numbers.begin(), numbers.end()) >= 0, "its paddings must not be negative");
-    Paddings paddings;
-    for (size_t axis = 0; axis < axes; ++axis) {
-        paddings.emplace_back(numbers[2 * axis], numbers[2 * axis + 1]);
-    }
-    return paddings;
+armnn::ConstTensor Lowering::Weights(size_t input, armnn::TensorInfo info) const {
+    info.SetConstant();
+    return {info, Valued(input).value.get()};
 }
 
 Value Lowering::Tensor(size_t input) {
@@ -186,14 +140,11 @@ Value Lowering::Tensor(size_t input) {
 
 Value Lowering::Tensor(size_t input, const armnn::TensorInfo& info) {
     const uint32_t operand = m_Operation.inputs[input];
-    // Each use gets its own layer, since backends rearrange constants. For shapes alone, nothing is copied.
+    // Each use gets its own layer, since backends rearrange constants.
     // CpuRef has no bool constants, so those are fed as inputs.
-    if (In(input).lifetime == Lifetime::Constant && m_Graph.purpose == Graph::Purpose::Running &&
-        In(input).type != ANEURALNETWORKS_TENSOR_BOOL8) {
-        armnn::TensorInfo constant = info;
-        constant.SetConstant();
-        return Connect(Network().AddConstantLayer(armnn::ConstTensor(constant, Constant(input))), {},
-                       constant);
+    if (In(input).lifetime == Lifetime::Constant && In(input).type != ANEURALNETWORKS_TENSOR_BOOL8) {
+        const armnn::ConstTensor constant = Weights(input, info);
+        return Connect(Network().AddConstantLayer(constant), {}, constant.GetInfo());
     }
     if (m_Graph.values.count(operand) == 0) {
         m_Graph.values[operand] =
@@ -207,7 +158,6 @@ Value Lowering::Tensor(size_t input, const armnn::TensorInfo& info) {
 
 // Compute Library is fastest in NHWC, and Arm NN drops the transposes that meet between two layers.
 Value Lowering::Image(bool nchw) {
-    Require(In(0).shape.size() == 4, "its input must have 4 dimensions");
     return nchw ? Transposed(Tensor(0), {0, 2, 3, 1}) : Tensor(0);
 }
 
@@ -230,26 +180,34 @@ Value Lowering::Transposed(Value value, const Indices& order) {
     return Connect(Network().AddTransposeLayer(descriptor, Name()), {value}, WithShape(value, shape));
 }
 
-Value Lowering::Activated(Value value, size_t fuseCodeInput) {
-    const int32_t code = Int(fuseCodeInput);
-    Require(code >= ANEURALNETWORKS_FUSED_NONE && code <= ANEURALNETWORKS_FUSED_RELU6,
-            "its activation is unknown");
+Value Lowering::Activated(Value value, int32_t code) {
     if (code == ANEURALNETWORKS_FUSED_NONE) {
         return value;
     }
-    Require(Out().type != ANEURALNETWORKS_TENSOR_INT32, "int32 tensors take no activation");
     using Function = armnn::ActivationFunction;
-    const armnn::ActivationDescriptor byCode[] = {
-        {Function::ReLu}, {Function::BoundedReLu, 1, -1}, {Function::BoundedReLu, 6, 0}};
-    return Add(Network().AddActivationLayer(byCode[code - 1], Name()), {value}, ShapeOf(value));
+    const armnn::ActivationDescriptor byCode[] = {{Function::ReLu},
+                                                  {Function::BoundedReLu, 1, -1},
+                                                  {Function::BoundedReLu, 6, 0},
+                                                  {Function::TanH, 1, 1}};
+    const auto descriptor = code == logisticCode ? Function::Sigmoid : byCode[code - 1];
+    return Add(Network().AddActivationLayer(descriptor, Name()), {value}, ShapeOf(value));
 }
 
 void Lowering::Finish(Value value, size_t output) {
-    m_Graph.values[m_Operation.outputs[output]] = value;
+    const Shape shape = ShapeIn(InfoOf(Out(output)));
+    m_Graph.values[m_Operation.outputs[output]] = ShapeOf(value) == shape ? value : Reshaped(value, shape);
 }
 
 void Lowering::FinishImage(Value nhwc, bool nchw) {
     Finish(nchw ? Transposed(nhwc, {0, 3, 1, 2}) : nhwc);
+}
+
+void Lowering::FinishWith(armnn::IConnectableLayer* layer) {
+    Finish(Add(layer, {Tensor(0)}, Out().shape));
+}
+
+void Lowering::FinishImageWith(armnn::IConnectableLayer* layer, bool nchw) {
+    FinishImage(Add(layer, {Image(nchw)}, AsNhwc(Out().shape, nchw)), nchw);
 }
 
 armnn::TensorInfo InfoOf(const Operand& operand) {
@@ -269,16 +227,8 @@ Shape ShapeOf(Value value) {
     return ShapeIn(value->GetTensorInfo());
 }
 
-uint32_t Dimension(int64_t size) {
-    Require(size >= 0 && size <= INT32_MAX, "its parameters do not fit its input's shape");
-    RequireSupport(size > 0, "its output would be empty");
-    return static_cast<uint32_t>(size);
-}
-
-uint32_t Axis(int32_t axis, size_t rank) {
-    const auto count = static_cast<int32_t>(rank);
-    Require(axis >= -count && axis < count, "an axis is out of range");
-    return static_cast<uint32_t>(axis < 0 ? axis + count : axis);
+void lower::None(Lowering&) {
+    throw Unsupported("Arm NN has no layer for it");
 }
 
 } // namespace nnship::nnapi

@@ -14,7 +14,7 @@ namespace nnship::nnapi {
 void MemoryDescription::AddRole(const Compilation& compilation, bool output, uint32_t index,
                                 float frequency) {
     RequireState(!m_Finished, "the description is finished");
-    compilation.RequireFinished();
+    Require(compilation.IsFinished(), "the compilation is not finished, or it failed");
     const Model& model = compilation.Source();
     const Indices& side = output ? model.outputs : model.inputs;
     Require(index < side.size(), "the model has no such input or output");
@@ -72,7 +72,7 @@ Memory::Memory(const MemoryDescription& description)
     RequireState(description.m_Finished, "the description is not finished");
     Require(m_Operand->Known(), "the memory's shape is open; set its dimensions", ANEURALNETWORKS_OP_FAILED);
     m_Size = m_Operand->Bytes();
-    m_Bytes.reset(new uint8_t[m_Size](), std::default_delete<uint8_t[]>());
+    m_Bytes = NewBytes(m_Size);
 }
 
 std::shared_ptr<uint8_t> Memory::Region(size_t offset, size_t length, bool written) const {
@@ -90,7 +90,9 @@ std::shared_ptr<uint8_t> Memory::Whole(const Role& role) const {
 }
 
 void Memory::CopyTo(Memory& target) const {
-    Require(initialized, "the source has not been written");
+    const bool written = initialized;
+    target.initialized = !target.m_Operand; // a failure spoils described memory
+    Require(written, "the source has not been written");
     Require(m_Size == target.m_Size, "the memories differ in size");
     Require(!m_Operand || !target.m_Operand ||
                 (m_Operand->SameType(*target.m_Operand) && m_Operand->shape == target.m_Operand->shape),

@@ -2,6 +2,7 @@
 
 #include "analysis.hpp"
 #include "devices.hpp"
+#include "kernel.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,14 +12,22 @@
 namespace nnship::nnapi {
 
 std::string Operation::Name() const {
-    if (custom != nullptr) {
-        return custom->name;
-    }
-    return definition != nullptr ? definition->name : "code " + std::to_string(type);
+    return custom != nullptr ? custom->name : definition->name;
+}
+
+Indices Operation::DecidingValues(const Operands& operands) const {
+    Indices lacking;
+    std::copy_if(parameters.begin(), parameters.end(), std::back_inserter(lacking), [&](uint32_t index) {
+        return operands[index].lifetime != Lifetime::Constant &&
+               operands[index].lifetime != Lifetime::Omitted;
+    });
+    std::copy_if(weights.begin(), weights.end(), std::back_inserter(lacking),
+                 [&](uint32_t index) { return operands[index].lifetime == Lifetime::Input; });
+    return lacking;
 }
 
 void Model::RequireUnfinished() const {
-    RequireState(!analysis, "the model is finished");
+    RequireState(!m_Closed, "the model is finished, or failed to finish");
 }
 
 void Model::RequireFinished() const {
@@ -59,8 +68,11 @@ void Model::SetValue(int32_t index, const void* buffer, size_t length) {
         Operand& operand = Assignable(index);
         operand.lifetime = Lifetime::Omitted;
         operand.value.reset();
+        operand.model.reset();
+        m_Borrowed.erase(static_cast<uint32_t>(index));
     } else if (length > ANEURALNETWORKS_MAX_SIZE_OF_IMMEDIATELY_COPIED_VALUES) {
         SetValue(index, std::shared_ptr<const uint8_t>(std::shared_ptr<void>(), bytes), length);
+        m_Borrowed.insert(static_cast<uint32_t>(index));
     } else {
         // Before the copy, so that a wrong length reads nothing.
         Require(length == Assignable(index).Bytes(), "the length is not the operand's size");
@@ -76,14 +88,18 @@ void Model::SetValue(int32_t index, std::shared_ptr<const uint8_t> bytes, size_t
     Require(length == operand.Bytes(), "the length is not the operand's size");
     operand.lifetime = Lifetime::Constant;
     operand.value = std::move(bytes);
+    m_Borrowed.erase(static_cast<uint32_t>(index));
 }
 
-// Only IF and WHILE read such an operand, and no device takes them, so the value is not kept.
-void Model::SetModelValue(int32_t index, const Model& value) {
+void Model::SetModelValue(int32_t index, std::shared_ptr<const Model> value) {
+    constexpr unsigned deepest = 100; // each level takes some of the stack
     Operand& operand = Assignable(index);
-    value.RequireFinished();
+    value->RequireFinished();
     Require(operand.type == ANEURALNETWORKS_MODEL, "the operand's type is not MODEL");
+    Require(value->m_Depth < deepest, "models may call each other at most 100 deep");
+    m_Depth = std::max(m_Depth, value->m_Depth + 1);
     operand.lifetime = Lifetime::Constant;
+    operand.model = std::move(value);
 }
 
 void Model::SetChannelScales(int32_t index, const ANeuralNetworksSymmPerChannelQuantParams& scales) {
@@ -92,7 +108,7 @@ void Model::SetChannelScales(int32_t index, const ANeuralNetworksSymmPerChannelQ
     Require(scales.channelDim < operand.shape.size(), "the operand has no such dimension");
     Require(scales.scaleCount > 0 && scales.scaleCount == operand.shape[scales.channelDim],
             "there must be one scale for each channel");
-    NotNull(scales.scales);
+    Require(scales.scales != nullptr, "the scales are NULL");
     std::vector<float> values(scales.scales, scales.scales + scales.scaleCount);
     for (const float scale : values) {
         Require(std::isfinite(scale) && scale > 0, "each scale must be above 0");
@@ -118,8 +134,19 @@ void Model::AddOperation(int32_t type, Indices reads, Indices writes) {
     if (type < 0 || type > ANEURALNETWORKS_RANK) {
         operation.plugin = &PluginOfType(type);
         operation.custom = &operation.plugin->OperationType(static_cast<uint16_t>(type));
-    } else if ((operation.definition = FindDefinition(type)) != nullptr) {
-        operation.definition->Check(operation.inputs, operation.outputs, operands);
+    } else {
+        operation.definition = &DefinitionOf(type);
+        try {
+            operation.definition->Check(operation, operands);
+            // The models may still be set later.
+            const auto isSet = [this](uint32_t input) { return operands[input].model != nullptr; };
+            if (std::count_if(operation.inputs.begin(), operation.inputs.end(), isSet) == 2) {
+                Kernel kernel(operation, operands, nullptr);
+                operation.definition->kernel(kernel);
+            }
+        } catch (const Error& error) {
+            throw Error(error.code, operation.Name() + ": " + error.what());
+        }
     }
     operations.push_back(std::move(operation));
 }
@@ -174,12 +201,6 @@ Indices Model::SortOperations() const {
             ready.push(index);
         }
     }
-    for (uint32_t index = 0; index < operands.size(); ++index) {
-        if (!written[index] && (!readers[index].empty() || operands[index].lifetime == Lifetime::Output)) {
-            throw Error(ANEURALNETWORKS_BAD_DATA,
-                        "operand " + std::to_string(index) + " has no value, and no operation writes it");
-        }
-    }
     Indices sorted;
     while (!ready.empty()) {
         sorted.push_back(ready.top());
@@ -196,16 +217,49 @@ Indices Model::SortOperations() const {
     return sorted;
 }
 
-void Model::Finish() {
-    RequireUnfinished();
+// What a client can still supply after Finish has failed.
+void Model::RequireComplete() const {
     Require(!outputs.empty(), "the model has no outputs");
+    std::set<uint32_t> needed(outputs.begin(), outputs.end());
+    for (const Operation& operation : operations) {
+        needed.insert(operation.inputs.begin(), operation.inputs.end());
+    }
+    for (const Operation& operation : operations) {
+        std::for_each(operation.outputs.begin(), operation.outputs.end(),
+                      [&](uint32_t it) { needed.erase(it); });
+    }
+    for (const uint32_t index : needed) {
+        if (operands[index].lifetime == Lifetime::Temporary || operands[index].lifetime == Lifetime::Output) {
+            throw Error(ANEURALNETWORKS_BAD_DATA,
+                        "operand " + std::to_string(index) + " has no value, and no operation writes it");
+        }
+    }
     for (const Operand& operand : operands) {
         Require(operand.type != ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL ||
                     !operand.channelScales.empty(),
                 "a per-channel operand has no scales");
     }
+}
+
+void Model::Finish() {
+    RequireUnfinished();
+    m_Closed = operations.empty();
+    RequireComplete();
+    m_Closed = true;
     order = SortOperations();
-    analysis = std::make_shared<Analysis>(*this, operands);
+    for (const uint32_t index : m_Borrowed) {
+        operands[index].OwnValue();
+    }
+    for (const Operation& operation : operations) {
+        plugins.insert(operation.plugin);
+    }
+    for (const Operand& operand : operands) {
+        if (operand.model) {
+            plugins.insert(operand.model->plugins.begin(), operand.model->plugins.end());
+        }
+    }
+    plugins.erase(nullptr);
+    analysis = std::make_shared<Analysis>(*this, operands, order);
 }
 
 } // namespace nnship::nnapi

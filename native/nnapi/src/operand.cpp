@@ -48,12 +48,8 @@ TypeRule RuleFor(int32_t type) {
     return {own.byteSize, own.isTensor};
 }
 
-std::string Shown(const Shape& shape) {
-    std::string text;
-    for (const uint32_t size : shape) {
-        text += (text.empty() ? "" : ", ") + std::to_string(size);
-    }
-    return "[" + text + "]";
+Error Clash(const Shape& declared, const Shape& found) {
+    return {ANEURALNETWORKS_BAD_DATA, "the shape " + Shown(found) + " is declared as " + Shown(declared)};
 }
 
 } // namespace
@@ -73,7 +69,7 @@ Operand::Operand(const ANeuralNetworksOperandType& description)
 }
 
 bool Operand::Known() const {
-    return !tensor || (!shape.empty() && std::count(shape.begin(), shape.end(), 0U) == 0);
+    return !tensor || settled || (!shape.empty() && std::count(shape.begin(), shape.end(), 0U) == 0);
 }
 
 bool Operand::Quantized() const {
@@ -95,17 +91,60 @@ void Operand::Refine(const Shape& other) {
     shape = std::move(merged);
 }
 
+void Operand::Settle(const Shape& whole) {
+    if (Merged(shape, whole) != whole || (settled && shape != whole)) {
+        throw Clash(shape, whole);
+    }
+    Require(!tensor || (!whole.empty() && whole.size() <= mostDimensions), "a tensor has 1 to 64 dimensions");
+    Refine(whole);
+    settled = true;
+}
+
+void Operand::OwnValue() {
+    const auto copy = NewBytes(Bytes());
+    std::copy_n(value.get(), Bytes(), copy.get());
+    value = copy;
+}
+
+Operands Picked(const Operands& operands, const Indices& indices) {
+    Operands picked;
+    for (const uint32_t index : indices) {
+        picked.push_back(operands[index]);
+    }
+    return picked;
+}
+
+std::shared_ptr<uint8_t> NewBytes(size_t length) {
+    return {new uint8_t[length](), std::default_delete<uint8_t[]>()};
+}
+
 uint32_t ElementCount(const Shape& shape) {
     uint64_t count = 1;
     for (const uint32_t size : shape) {
         count *= std::max(size, 1U);
         Require(count <= mostBytes, "a tensor must be smaller than 2 GB");
     }
-    return static_cast<uint32_t>(count);
+    return std::count(shape.begin(), shape.end(), 0U) > 0 ? 0 : static_cast<uint32_t>(count);
+}
+
+uint32_t Stride(const Shape& shape, size_t axis) {
+    uint32_t stride = 1;
+    while (++axis < shape.size()) {
+        stride *= shape[axis];
+    }
+    return stride;
+}
+
+std::string Shown(const Shape& shape) {
+    std::string text;
+    for (const uint32_t size : shape) {
+        text += (text.empty() ? "" : ", ") + std::to_string(size);
+    }
+    return "[" + text + "]";
 }
 
 Shape ShapeFrom(uint32_t rank, const uint32_t* dimensions) {
-    Require(rank == 0 || dimensions != nullptr, "the dimensions are NULL", ANEURALNETWORKS_UNEXPECTED_NULL);
+    Require(rank == 0 || dimensions != nullptr, "the dimensions are NULL");
     Require(rank <= mostDimensions, "a tensor has at most 64 dimensions");
     return Shape(dimensions, dimensions + rank);
 }
@@ -121,8 +160,7 @@ Shape Merged(const Shape& first, const Shape& second) {
         merged[axis] = std::max(first[axis], second[axis]);
     }
     if (!agree) {
-        throw Error(ANEURALNETWORKS_BAD_DATA,
-                    "the shape " + Shown(second) + " is declared as " + Shown(first));
+        throw Clash(first, second);
     }
     return merged;
 }

@@ -1,37 +1,12 @@
 #include "plan.hpp"
 
 #include "backend.hpp"
+#include "steps.hpp"
 
 #include <algorithm>
 
 namespace nnship::nnapi {
 namespace {
-
-class PluginStep : public Step {
-public:
-    PluginStep(const Analysis& analysis, const Indices& operations)
-        : m_Analysis(analysis), m_Operations(operations) {
-        for (const uint32_t index : operations) {
-            const Operation& operation = analysis.model.operations[index];
-            outputs.insert(outputs.end(), operation.outputs.begin(), operation.outputs.end());
-            layers.push_back({operation.Name() + ":0:" + std::to_string(index), operation.Name()});
-        }
-    }
-
-    Clock::duration Run(const std::vector<void*>& buffers, const Deadline& deadline) override {
-        const auto start = Clock::now();
-        for (const uint32_t index : m_Operations) {
-            deadline.Check();
-            const Operation& operation = m_Analysis.model.operations[index];
-            operation.plugin->Compute(operation, m_Analysis.operands, buffers);
-        }
-        return Clock::now() - start;
-    }
-
-private:
-    const Analysis& m_Analysis;
-    const Indices m_Operations;
-};
 
 std::string OnOneLine(std::string lines) {
     for (size_t at = 0; (at = lines.find('\n', at)) != std::string::npos;) {
@@ -42,19 +17,51 @@ std::string OnOneLine(std::string lines) {
 
 } // namespace
 
-Plan::Plan(std::shared_ptr<const Analysis> source, const DeviceList& devices, const Deadline& deadline)
-    : analysis(std::move(source)) {
+const Plan& Planner::PlanOf(const Model& model, const Deadline& deadline) {
+    auto& plan = plans[&model];
+    if (!plan) {
+        plan = std::make_unique<Plan>(model.analysis, devices, *this, deadline);
+    }
+    return *plan;
+}
+
+Plan::Plan(std::shared_ptr<const Analysis> source, const DeviceList& devices, Planner& planner,
+           const Deadline& deadline)
+    : analysis(std::move(source)), placements(analysis->model.operations.size()) {
     const Model& model = analysis->model;
-    for (const Operation& operation : model.operations) {
-        placements.emplace_back().type = operation.Name();
-        std::copy_if(devices.begin(), devices.end(), std::back_inserter(placements.back().candidates),
+    for (const uint32_t index : analysis->order) {
+        if (!analysis->Fault(index).empty()) {
+            throw Error(ANEURALNETWORKS_BAD_DATA, model.Describe(index) + ": " + analysis->Fault(index));
+        }
+        const Operation& operation = model.operations[index];
+        placements[index].type = operation.Name();
+        std::copy_if(devices.begin(), devices.end(), std::back_inserter(placements[index].candidates),
                      [&](const Device* device) { return device->plugin.get() == operation.plugin; });
     }
-    for (size_t next = 0; next < model.order.size();) {
-        next = LoadPartition(next);
-        deadline.Check();
+    for (size_t next = 0; next < analysis->order.size(); deadline.Check()) {
+        const Indices operations = NextPartition(next);
+        const Device* device = Choose(operations[0]);
+        try {
+            steps.push_back(device == nullptr ? NewLateStep(*analysis, operations, planner)
+                            : device->plugin  ? NewPluginStep(*analysis, operations)
+                            : device->backend.empty()
+                                ? NewCpuStep(*analysis, operations, planner, deadline)
+                                : LoadOnBackend(*analysis, operations, device->backend, planner.cache));
+        } catch (const Unsupported& refusal) {
+            // It took each alone, but not all together, so the next device gets its chance.
+            for (const uint32_t operation : operations) {
+                Refuse(operation, refusal.what());
+            }
+            continue;
+        }
+        steps.back()->device = device;
+        next += operations.size();
+        Log(Level::Info, "partition " + std::to_string(steps.size() - 1) +
+                             (device != nullptr ? " on " + device->name : " is planned when it runs") + ": " +
+                             std::to_string(operations.size()) + " operations, from " +
+                             model.Describe(operations[0]));
     }
-    for (const uint32_t operation : model.order) {
+    for (const uint32_t operation : analysis->order) {
         if (const Placement& placement = placements[operation]; !placement.refusals.empty()) {
             Log(Level::Warning, model.Describe(operation) + " falls back to " +
                                     placement.candidates[0]->name + "; " + OnOneLine(placement.refusals));
@@ -62,17 +69,24 @@ Plan::Plan(std::shared_ptr<const Analysis> source, const DeviceList& devices, co
     }
 }
 
-const Device& Plan::Choose(uint32_t operation) {
-    Placement& placement = placements[operation];
+// Null if the choice must wait until the operation runs. The CPU device needs to know nothing beforehand.
+const Device* Plan::Choose(uint32_t index) {
+    const Operation& operation = analysis->model.operations[index];
+    Placement& placement = placements[index];
     while (!placement.candidates.empty()) {
-        const std::string reason = analysis->Refusal(operation, *placement.candidates[0]);
-        if (reason.empty()) {
-            return *placement.candidates[0];
+        const Device* device = placement.candidates[0];
+        if (device != &CpuDevice() && analysis->IsOpen(index) &&
+            (operation.plugin != nullptr || operation.definition->HasLayers())) {
+            return nullptr;
         }
-        Refuse(operation, reason);
+        const std::string reason = analysis->Refusal(index, *device);
+        if (reason.empty()) {
+            return device;
+        }
+        Refuse(index, reason);
     }
     throw Error(ANEURALNETWORKS_BAD_DATA,
-                "none of the devices takes " + analysis->model.Describe(operation) +
+                "none of the devices takes " + analysis->model.Describe(index) +
                     (placement.refusals.empty() ? "" : "; " + OnOneLine(placement.refusals)));
 }
 
@@ -83,45 +97,49 @@ void Plan::Refuse(uint32_t operation, const std::string& reason) {
     placement.candidates.erase(placement.candidates.begin());
 }
 
-// Loads the longest run of operations that share a device, and returns where the next run starts.
-size_t Plan::LoadPartition(size_t start) {
-    const Indices& order = analysis->model.order;
-    const Device& device = Choose(order[start]);
+// The longest run of operations that share a device. One that is planned late computes none of its own
+// parameters, so that all of it can be planned at once.
+Indices Plan::NextPartition(size_t start) {
+    const Indices& order = analysis->order;
+    const Device* device = Choose(order[start]);
+    std::set<uint32_t> written;
     Indices operations;
-    for (size_t at = start; at < order.size() && &Choose(order[at]) == &device; ++at) {
+    for (size_t at = start; at < order.size() && Choose(order[at]) == device; ++at) {
+        const Operation& operation = analysis->model.operations[order[at]];
+        const auto isWritten = [&](uint32_t operand) { return written.count(operand) > 0; };
+        if (device == nullptr &&
+            std::any_of(operation.parameters.begin(), operation.parameters.end(), isWritten)) {
+            break;
+        }
+        written.insert(operation.outputs.begin(), operation.outputs.end());
         operations.push_back(order[at]);
         placements[order[at]].partition = static_cast<uint32_t>(steps.size());
     }
-    try {
-        steps.push_back(device.plugin ? std::make_unique<PluginStep>(*analysis, operations)
-                                      : LoadOnBackend(*analysis, operations, device.backend));
-    } catch (const Unsupported& refusal) {
-        // It took each alone, but not all together, so the next device gets its chance.
-        for (const uint32_t operation : operations) {
-            Refuse(operation, refusal.what());
-        }
-        return start;
-    }
-    Log(Level::Info, "partition " + std::to_string(steps.size() - 1) + " on " + device.name + ": " +
-                         std::to_string(operations.size()) + " operations, from " +
-                         analysis->model.Describe(order[start]));
-    return start + operations.size();
+    return operations;
 }
 
-Clock::duration Plan::Run(std::vector<void*> buffers, const Deadline& deadline) const {
-    std::vector<std::unique_ptr<uint8_t[]>> scratch;
-    Clock::duration computing{};
-    for (const auto& step : steps) {
-        for (const uint32_t output : step->outputs) {
-            if (buffers[output] == nullptr) {
-                scratch.push_back(std::make_unique<uint8_t[]>(analysis->operands[output].Bytes()));
-                buffers[output] = scratch.back().get();
-            }
+// Until every output's shape is known the run goes on, so that the client learns them all.
+void Plan::StopIfOutputsCannotFit(Frame& frame) const {
+    bool fit = true;
+    for (const uint32_t index : analysis->model.outputs) {
+        const Operand& output = analysis->operands[index];
+        if (!output.Known()) {
+            return;
         }
-        computing += step->Run(buffers, deadline);
+        Buffer& buffer = frame.buffers[index];
+        buffer.shape = output.shape;
+        fit = fit && (!buffer.bytes || buffer.length >= output.Bytes());
     }
-    deadline.Check();
-    return computing;
+    Require(fit, "an output's buffer is too small", ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE);
+}
+
+void Plan::Run(Frame& frame) const {
+    StopIfOutputsCannotFit(frame);
+    for (const auto& step : steps) {
+        frame.computation.devices.insert(step->device);
+        step->Run(frame);
+    }
+    frame.computation.deadline.Check();
 }
 
 } // namespace nnship::nnapi

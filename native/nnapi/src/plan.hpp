@@ -1,10 +1,23 @@
-// A model with fixed shapes, divided among devices and loaded on them.
+// A model's operations, divided among devices and loaded on them.
 #pragma once
 
 #include "analysis.hpp"
+#include "kernel_cache.hpp"
 #include "step.hpp"
 
 namespace nnship::nnapi {
+
+class Plan;
+
+// What all the plans of a compilation share.
+struct Planner {
+    // One plan serves each IF and WHILE that calls the model. For use while the compilation is finished.
+    const Plan& PlanOf(const Model& model, const Deadline& deadline);
+
+    DeviceList devices;
+    CachePlace cache{};
+    std::map<const Model*, std::unique_ptr<const Plan>> plans{};
+};
 
 struct Placement {
     std::string type;
@@ -15,19 +28,20 @@ struct Placement {
 
 class Plan {
 public:
-    Plan(std::shared_ptr<const Analysis> source, const DeviceList& devices, const Deadline& deadline);
+    Plan(std::shared_ptr<const Analysis> source, const DeviceList& devices, Planner& planner,
+         const Deadline& deadline);
 
-    // `buffers` has an entry for each operand; those that are null and needed get scratch space.
-    Clock::duration Run(std::vector<void*> buffers, const Deadline& deadline) const;
+    void Run(Frame& frame) const;
 
     const std::shared_ptr<const Analysis> analysis;
     std::vector<Placement> placements;
     std::vector<std::unique_ptr<Step>> steps;
 
 private:
-    const Device& Choose(uint32_t operation);
+    const Device* Choose(uint32_t operation);
     void Refuse(uint32_t operation, const std::string& reason);
-    size_t LoadPartition(size_t start);
+    Indices NextPartition(size_t start);
+    void StopIfOutputsCannotFit(Frame& frame) const;
 };
 
 } // namespace nnship::nnapi

@@ -12,13 +12,11 @@ namespace {
 
 // The operands of one call, as the plug-in sees them. Clients' buffers may be misaligned, so those are
 // copied.
-class Arguments {
+class Views {
 public:
-    Arguments(const Indices& indices, const Operands& operands, const std::vector<void*>* buffers) {
-        for (const uint32_t index : indices) {
-            const Operand& operand = operands[index];
-            void* constant = const_cast<uint8_t*>(operand.value.get());
-            Append(operand, constant != nullptr || buffers == nullptr ? constant : (*buffers)[index]);
+    explicit Views(Operands operands) : m_Operands(std::move(operands)) {
+        for (const Operand& operand : m_Operands) {
+            Append(operand, const_cast<uint8_t*>(operand.value.get()));
         }
     }
 
@@ -58,10 +56,11 @@ private:
         views.push_back(view);
     }
 
+    const Operands m_Operands;
     std::vector<Copy> m_Copies;
 };
 
-void Call(NnshipCallback callback, const Arguments& inputs, Arguments& outputs, int failure) {
+void Call(NnshipCallback callback, const Views& inputs, Views& outputs, int failure) {
     if (const char* message =
             callback(inputs.views.data(), inputs.Count(), outputs.views.data(), outputs.Count())) {
         throw Error(failure, message);
@@ -142,8 +141,8 @@ const NnshipOperandType& Plugin::OperandType(uint16_t code) const {
 }
 
 void Plugin::InferShapes(const Operation& operation, Operands& operands) const {
-    const Arguments inputs(operation.inputs, operands, nullptr);
-    Arguments outputs(operation.outputs, operands, nullptr);
+    const Views inputs(Picked(operands, operation.inputs));
+    Views outputs(Picked(operands, operation.outputs));
     const std::lock_guard lock(m_OneCall);
     Call(operation.custom->shape, inputs, outputs, ANEURALNETWORKS_BAD_DATA);
     for (size_t index = 0; index < operation.outputs.size(); ++index) {
@@ -155,10 +154,25 @@ void Plugin::InferShapes(const Operation& operation, Operands& operands) const {
     }
 }
 
-void Plugin::Compute(const Operation& operation, const Operands& operands,
-                     const std::vector<void*>& buffers) const {
-    const Arguments inputs(operation.inputs, operands, &buffers);
-    Arguments outputs(operation.outputs, operands, &buffers);
+void Plugin::Compute(const Operation& operation, const Operands& operands, Frame& frame) const {
+    Operands read;
+    for (const uint32_t index : operation.inputs) {
+        read.push_back(frame.Actual(operands[index], index));
+        if (read.back().lifetime != operands[index].lifetime) {
+            // This execution omits it, which the shape function has yet to see.
+            Operands without = operands;
+            without[index].lifetime = Lifetime::Omitted;
+            InferShapes(operation, without);
+            return Compute(operation, without, frame);
+        }
+    }
+    Operands written;
+    for (const uint32_t index : operation.outputs) {
+        frame.Place(operands[index], index);
+        written.push_back(frame.Actual(operands[index], index));
+    }
+    const Views inputs(std::move(read));
+    Views outputs(std::move(written));
     const std::lock_guard lock(m_OneCall);
     Call(operation.custom->compute, inputs, outputs, ANEURALNETWORKS_OP_FAILED);
     outputs.CopyBack();

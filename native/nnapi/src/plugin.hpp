@@ -1,7 +1,7 @@
 // A library of custom operations.
 #pragma once
 
-#include "operand.hpp"
+#include "frame.hpp"
 
 #include <nnship/nnapi_plugin.h>
 
@@ -20,9 +20,7 @@ public:
     const NnshipOperandType& OperandType(uint16_t code) const;
 
     void InferShapes(const Operation& operation, Operands& operands) const;
-    // `buffers` has an entry for each operand.
-    void Compute(const Operation& operation, const Operands& operands,
-                 const std::vector<void*>& buffers) const;
+    void Compute(const Operation& operation, const Operands& operands, Frame& frame) const;
 
 private:
     const NnshipPlugin& m_Description;

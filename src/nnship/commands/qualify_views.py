@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 from nnship.commands.console import say, table
 
 if TYPE_CHECKING:
-    from nnship.results.qualify import CoverageCheck, QualifyResult, SweepCheck
+    from nnship.results.qualify import CasesCheck, CoverageCheck, QualifyResult, SweepCheck
 
 _PROBLEMS_SHOWN = 20
 
@@ -18,7 +18,9 @@ def draw_qualification(result: QualifyResult) -> None:
     say(f"{verdict}  {result['board']} on {result['device']}{label}: {score['passed']} of {score['of']} checks")
     rows = [(check["name"], "pass" if check["passed"] else "FAIL", check["summary"]) for check in result["checks"]]
     table(("check", "verdict", f"found{label}"), rows)
-    if "devices" in result["checks"][0]:
+    if result["checks"][0]["name"] == "cases":
+        _draw_cases(cast("CasesCheck", result["checks"][0]))
+    elif "devices" in result["checks"][0]:
         _draw_devices(cast("CoverageCheck", result["checks"][0]))
     else:
         _draw_backends(cast("list[SweepCheck]", result["checks"]))
@@ -32,6 +34,17 @@ def draw_qualification(result: QualifyResult) -> None:
 def _draw_devices(coverage: CoverageCheck) -> None:
     rows = [(each["name"], each["type"], f"{each['right']} of {each['of']}") for each in coverage["devices"]]
     table(("NNAPI device", "type", "operation and type pairs that it takes"), rows)
+
+
+def _draw_cases(cases: CasesCheck) -> None:
+    names = [device["name"] for device in cases["devices"]]
+    rows = [
+        (row["operation"], f"{row['right']} of {row['of']}", *(row["devices"].get(name, 0) for name in names))
+        for row in cases["operations"]
+    ]
+    table(("operation", "right", *names), rows, right=("right", *names))
+    counts = ("cases that it supports", "cases that it ran wholly")
+    table(("NNAPI device", *counts), [(each["name"], each["supported"], each["wholly"]) for each in cases["devices"]], right=counts)
 
 
 def _draw_backends(sweeps: list[SweepCheck]) -> None:

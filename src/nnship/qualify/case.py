@@ -1,6 +1,5 @@
-"""A small NNAPI model with its inputs and right answers, and the file form that nnship-qualify reads."""
+"""A small NNAPI model with its inputs and right answers."""
 
-import struct
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from nnship.models.model import Array
+from nnship.qualify.case_file import packed_case, packed_operand, packed_operation, word
 from nnship.qualify.operations import TYPES, TensorType, constants
+from nnship.qualify.tolerances import android_tolerance, mismatch
 
-FORMAT = 1
 # The error allowed, as a share of the largest right value.
 _FLOAT_TOLERANCE = {"float32": 1e-5, "float16": 4e-3}
 
@@ -38,17 +38,21 @@ def encode(values: Array, kind: TensorType, steps: tuple[Any, int] | None = None
     if not kind.quantized and steps is None:
         return Operand(kind, values.astype(kind.dtype))
     limits = np.iinfo(kind.dtype)
-    if steps is None and kind.symmetric:
+    if steps is None and kind is TYPES["P"]:
+        steps = np.abs(values).max(tuple(range(1, values.ndim)), keepdims=True) / limits.max, 0
+    elif steps is None and kind.symmetric:
         steps = np.abs(values).max() / limits.max, 0
     elif steps is None:
-        low, high = min(values.min(), 0), max(values.max(), 1e-3)
-        steps = (high - low) / 255, round(limits.min - low * 255 / (high - low))
+        low, high, span = min(values.min(), 0), max(values.max(), 1e-3), limits.max - limits.min
+        steps = (high - low) / span, round(limits.min - low * span / (high - low))
     scale = np.asarray(steps[0], np.float32).astype(np.float64)
     stored = np.clip(np.round(values / scale) + steps[1], limits.min, limits.max)
     return Operand(kind, stored.astype(kind.dtype), scale, steps[1])
 
 
 class Case:
+    must_fail = False
+
     def __init__(self, operation: str, kind: TensorType, variant: str = "", sample: int = 0) -> None:
         self.operation, self.kind = operation, kind
         self.name = ", ".join(filter(None, (operation, kind.name, variant)))
@@ -59,7 +63,9 @@ class Case:
         self._operations: list[bytes] = []
         self.inputs: list[Operand] = []
         self.outputs: list[Operand] = []
+        self._called: list[Case] = []
         self.exact = False
+        self.each_value = False  # each float is held to Android's tolerance
 
     def input(self, shape: Sequence[int], low: float = -3, high: float = 3) -> Operand:
         if self.kind.dtype == "bool":
@@ -79,8 +85,15 @@ class Case:
     def constant(self, operand: Operand) -> Operand:
         return self._add(operand, True)
 
+    def omitted(self, kind: TensorType | None = None) -> Operand:
+        kind = kind or self.kind
+        return self.constant(Operand(kind, np.zeros(0, kind.dtype), float(kind.quantized)))
+
     def result(self, values: Array, kind: TensorType | None = None, steps: tuple[Any, int] | None = None) -> Operand:
         return self._add(encode(np.atleast_1d(values), kind or self.kind, steps), False)
+
+    def scalar_result(self, value: int) -> Operand:
+        return Operand(TYPES["I"], np.array(value, np.int32), index=self._describe("INT32", (), None))
 
     def like(self, source: Operand, values: Array) -> Operand:
         """A result that only moves the source's values."""
@@ -89,41 +102,52 @@ class Case:
     def apply(self, inputs: Sequence[Any], *results: Operand, operation: str | tuple[str, int] = "") -> Operand:
         """Adds an operation, whose results become the model's outputs.
 
-        An input is an operand, a number, a list of whole numbers, or None. A pair names an extension's operation.
+        An input is an operand, a number, a list of whole numbers, None, or a model to call.
+        A pair names an extension's operation.
         """
         extension, code = operation if isinstance(operation, tuple) else ("", constants()[operation or self.operation])
         reads, writes = [self._index_of(value) for value in inputs], [result.index for result in results]
-        self._operations.append(_blob(extension.encode()) + _word(code) + _words(reads) + _words(writes))
+        self._operations.append(packed_operation(code, reads, writes, extension))
         self.outputs = list(results)
         return results[0]
 
-    def problem(self, answer: Sequence[bytes]) -> str | None:
+    def problem(self, answer: Sequence[bytes], shapes: Sequence[Sequence[int]] = ()) -> str | None:
         """What is wrong with these outputs, if anything."""
         for number, (wanted, raw) in enumerate(zip(self.outputs, answer, strict=True)):
-            right = wanted.stored.astype(np.float64).ravel()
-            got = np.frombuffer(raw, np.uint8 if wanted.kind.dtype == "bool" else wanted.kind.dtype)
-            got = got != 0 if wanted.kind.dtype == "bool" else got
-            share = _FLOAT_TOLERANCE.get(wanted.kind.dtype, 0)
-            allowed = 0 if self.exact else 1 if wanted.kind.quantized else share * np.abs(right).max()
-            if (wrong := np.flatnonzero(~(np.abs(got - right) <= allowed))).size:
-                at = wrong[0]
-                first = f"element {at} is {float(got[at]):g}, not {right[at]:g}"
-                return f"{wrong.size} of {right.size} values of output {number} are wrong; {first}"
+            if shapes and tuple(shapes[number]) != wanted.stored.shape:
+                return f"output {number} has the shape {list(shapes[number])}, not {list(wanted.stored.shape)}"
+            if problem := mismatch(number, wanted.stored, raw, self._allowed(wanted)):
+                return problem
         return None
+
+    def _allowed(self, output: Operand) -> Array | float:
+        if self.exact or output.kind.dtype not in _FLOAT_TOLERANCE:
+            return int(output.kind.quantized and not self.exact)
+        if self.each_value:
+            return android_tolerance(output.stored, output.kind.dtype == "float16")
+        return _FLOAT_TOLERANCE[output.kind.dtype] * float(np.abs(output.real).max(initial=0))
 
     def packed(self, samples: Sequence["Case"] = ()) -> bytes:
         """The case in file form.
 
         Its inputs are its own, or those of `samples`: this case made again with other sample numbers.
         """
-        fed = [b"".join(_blob(operand.stored.tobytes()) for operand in each.inputs) for each in samples or [self]]
-        sides = [_words([operand.index for operand in side]) for side in (self.inputs, self.outputs)]
-        sizes = _words([operand.stored.nbytes for operand in self.outputs])
-        return b"".join([_joined(self._operands), _joined(self._operations), *sides, sizes, _joined(fed)])
+        return packed_case(
+            self._operands,
+            self._operations,
+            [operand.index for operand in self.inputs],
+            [operand.index for operand in self.outputs],
+            output_sizes=[operand.stored.nbytes for operand in self.outputs],
+            samples=[[operand.stored.tobytes() for operand in each.inputs] for each in samples or [self]],
+            called=[model.packed() for model in self._called],
+        )
 
     def _index_of(self, value: Any) -> int:
         if isinstance(value, Operand):
             return value.index
+        if isinstance(value, Case):
+            self._called.append(value)
+            return self._describe("MODEL", (), word(len(self._called) - 1))
         if isinstance(value, list):
             return self.constant(encode(np.array(value), TYPES["I"])).index
         if value is None:
@@ -138,30 +162,8 @@ class Case:
         return replace(operand, index=index)
 
     def _describe(self, kind: str, shape: Sequence[int], value: bytes | None, scale: Any = 0.0, zero: int = 0) -> int:
-        scales = np.asarray(scale, "<f4")
-        channels = scales.ravel() if kind == TYPES["P"].constant else np.zeros(0, "<f4")
-        axis = int(np.argmax(scales.shape)) if channels.size else 0
-        quantization = struct.pack("<fiII", 0 if scales.ndim else float(scales), zero, axis, channels.size)
-        parts = (_word(constants()[kind]), _words(shape), quantization, channels.tobytes(), _word(value is not None))
-        self._operands.append(b"".join(parts) + _blob(value or b""))
+        scales = np.asarray(scale, np.float32)
+        channels = (int(np.argmax(scales.shape)), scales.ravel().tolist()) if kind == TYPES["P"].constant else (0, [])
+        steps = (0 if scales.ndim else float(scales), zero)
+        self._operands.append(packed_operand(constants()[kind], shape, value, steps, channels))
         return len(self._operands) - 1
-
-
-def case_file(packed: Sequence[bytes]) -> bytes:
-    return _word(FORMAT) + _joined(packed)
-
-
-def _word(number: int) -> bytes:
-    return struct.pack("<I", number)
-
-
-def _words(numbers: Sequence[int]) -> bytes:
-    return _joined([_word(number) for number in numbers])
-
-
-def _blob(data: bytes) -> bytes:
-    return _word(len(data)) + data
-
-
-def _joined(items: Sequence[bytes]) -> bytes:
-    return _word(len(items)) + b"".join(items)

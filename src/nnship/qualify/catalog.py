@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nnship.qualify import image_cases, simple_cases
+from nnship.qualify import detection_cases, edge_cases, image_cases, recurrent_cases, simple_cases  # noqa: F401 (they add makers)
 from nnship.qualify.case import Case
 from nnship.qualify.operations import TensorType, claimed
 
@@ -22,5 +22,6 @@ def cases_for(operation: str, kind: TensorType) -> list[Case]:
         cases.append(Case(operation, kind, variant))
         return cases[-1]
 
-    simple_cases.MAKERS[operation](new)
+    for make in simple_cases.MAKERS[operation]:
+        make(new)
     return cases

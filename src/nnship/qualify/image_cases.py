@@ -1,7 +1,7 @@
 """Cases for the operations on images, in both layouts and both padding forms. NumPy gives the right answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -101,6 +101,27 @@ def _convolution(new: New) -> None:
     for number, form in enumerate(_FORMS):
         case = new(form.name)
         _convolve(case, _image(case, (2, 8, 7, 3), form.nchw)[0], form, case.operation != "CONV_2D", 1 + number % 2)
+
+
+@makes("GROUPED_CONV_2D")
+def _grouped_convolution(new: New) -> None:
+    for groups, form in ((2, replace(_FORMS[0], nchw=False)), (3, _FORMS[3]), (6, replace(_FORMS[1], nchw=False))):
+        case = new(f"{groups} groups, {form.name}")
+        x, image = _image(case, (2, 8, 7, 6), form.nchw)
+        weights, bias = _weights(case, x, (12, 3, 2, 6 // groups), 0, case.kind.quantized and groups != 3)
+        windows = np.split(form.windows(image, (3, 2), 0, dilates=False), groups, 3)
+        parts = [np.einsum("nhwcyx,oyxc->nhwo", *pair) for pair in zip(windows, np.split(weights.real, groups), strict=True)]
+        result = _laid_out(np.clip(np.concatenate(parts, 3) + bias.real, *FUSED[form.fuse]), form.nchw)
+        case.apply([x, weights, bias, *form.leading(), groups, *form.trailing(False)], case.result(result))
+
+
+@makes("INSTANCE_NORMALIZATION")
+def _instance_normalization(new: New) -> None:
+    for layout, nchw in _LAYOUTS.items():
+        case = new(layout)
+        x, image = _image(case, (2, 5, 7, 3), nchw)
+        normal = (image - image.mean((1, 2), keepdims=True)) / np.sqrt(image.var((1, 2), keepdims=True) + 0.125)
+        case.apply([x, 2.0, -0.5, 0.125, nchw], case.result(_laid_out(normal * 2 - 0.5, nchw)))
 
 
 @makes("TRANSPOSE_CONV_2D")

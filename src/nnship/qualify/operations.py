@@ -1,4 +1,4 @@
-"""NNAPI's constants and the list of operations that run, read from the runtime's own source."""
+"""NNAPI's constants and the list of operations, read from the runtime's own source."""
 
 import re
 from dataclasses import dataclass
@@ -28,6 +28,7 @@ TYPES = {
     "S": TensorType("int8", "TENSOR_QUANT8_ASYMM_SIGNED", "int8", True),
     "Y": TensorType("symmetric int8", "TENSOR_QUANT8_SYMM", "int8", True, True),
     "W": TensorType("symmetric int16", "TENSOR_QUANT16_SYMM", "int16", True, True),
+    "A": TensorType("uint16", "TENSOR_QUANT16_ASYMM", "uint16", True),
     "P": TensorType("per-channel int8", "TENSOR_QUANT8_SYMM_PER_CHANNEL", "int8", True, True),
 }
 
@@ -40,12 +41,19 @@ def constants() -> dict[str, int]:
 
 @cache
 def claimed() -> dict[str, tuple[TensorType, ...]]:
-    """Each operation, with the types that its first input may have."""
-    rows = re.findall(r'^OPERATION\((\w+), \w+, "(\w+)"', (_SOURCE / "operations.def").read_text(), re.M)
-    return {name: tuple(TYPES[letter] for letter in letters if letter.isupper()) for name, letters in rows}
+    """Each operation, with the types that its main tensor may have. WHILE takes any, and float32 stands for them."""
+    return {name: tuple(TYPES[letter] for letter in letters.upper() or "F") for name, _, letters in _rows()}
+
+
+def _rows() -> list[tuple[str, str, str]]:
+    """Each operation's name, lowering and types."""
+    return re.findall(r'^OPERATION\((\w+), \w+, (\w+), "(\w*)"', (_SOURCE / "operations.def").read_text(), re.M)
 
 
 def markdown_table() -> str:
     """The table in docs/nnapi-operations.md."""
-    rows = [f"| {name} | {', '.join(kind.name for kind in kinds)} |" for name, kinds in claimed().items()]
-    return "\n".join(["| Operation | Types of its first input |", "|---|---|", *rows]) + "\n"
+    lines = ["| Operation | Types of its main tensor | Has Arm NN layers |", "|---|---|---|"]
+    for name, lowering, letters in _rows():
+        kinds = ", ".join(kind.name for kind in claimed()[name]) if letters else "any"
+        lines.append(f"| {name} | {kinds} | {'no' if lowering == 'None' else 'yes'} |")
+    return "\n".join(lines) + "\n"

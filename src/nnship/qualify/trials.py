@@ -5,16 +5,18 @@ import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypedDict
+from typing import Generic, Literal, Protocol, TypedDict, TypeVar
 
 from nnship.bundle.layout import QUALIFIER
 from nnship.devices.device import Device, describe_signal
 from nnship.files import temporary_directory
-from nnship.qualify.case import Case, case_file
+from nnship.qualify.case import Case
+from nnship.qualify.case_file import case_file
 from nnship.results.qualify import NnapiDevice, Usage
 from nnship.routes.runner import check_started
 
 TOGETHER = "all devices"
+CPU_DEVICE = "nnapi-reference"
 _DEVICE_TYPES = ("unknown", "other", "cpu", "gpu", "accelerator")
 # The program gives up on a hung runtime by itself, so this only guards against a lost device.
 _PATIENCE = 6 * 3600
@@ -34,6 +36,8 @@ class Line(TypedDict, total=False):
     run: int
     supported: bool
     placed: list[str]
+    used: list[str]
+    shapes: list[list[int]]
     answers: list[list[str]]  # for each sample, each output in hexadecimal
     usage: Usage
     executions: int
@@ -46,21 +50,44 @@ class Line(TypedDict, total=False):
     exit: int
 
 
+class Triable(Protocol):
+    """A model, its inputs, and the judge of its answer."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def must_fail(self) -> bool: ...
+
+    def packed(self) -> bytes: ...
+
+    def problem(self, answer: Sequence[bytes], shapes: Sequence[Sequence[int]] = ()) -> str | None: ...
+
+
+AnyCase = TypeVar("AnyCase", bound=Triable)
+Outcome = Literal["right", "refused", "failed", "wrong", "crashed"]
+
+
 @dataclass(frozen=True)
-class Attempt:
+class Attempt(Generic[AnyCase]):
     """One case on one NNAPI device, or on all of them together."""
 
-    case: Case
+    case: AnyCase
     device: str
-    supported: bool
+    outcome: Outcome
     problem: str | None = None
-    placed: tuple[str, ...] = ()  # the device of each operation
+    placed: tuple[str, ...] = ()  # the device of each operation, if all are planned before the run
+    used: tuple[str, ...] = ()  # the devices that ran a part of it, fastest first
+
+    @property
+    def supported(self) -> bool:
+        return self.outcome != "refused"
 
 
 @dataclass(frozen=True)
-class Coverage:
+class Coverage(Generic[AnyCase]):
     devices: list[NnapiDevice]
-    attempts: list[Attempt]
+    attempts: list[Attempt[AnyCase]]
     problems: list[str]
 
 
@@ -79,7 +106,7 @@ class Trials:
         self._program = f"{root}/{QUALIFIER}"
         self.log = ""  # what the runtime wrote in the latest trial
 
-    def cover(self, cases: Sequence[Case]) -> Coverage:
+    def cover(self, cases: Sequence[AnyCase]) -> Coverage[AnyCase]:
         lines = self._run("cover", [case.packed() for case in cases])
         devices = [_described(each) for each in next((line["devices"] for line in lines if "devices" in line), [])]
         names = [*(device["name"] for device in devices), TOGETHER]
@@ -88,11 +115,8 @@ class Trials:
         attempts = []
         for number, case in enumerate(cases if not problems else ()):
             for place, name in enumerate(names):
-                line = runs.get(number * len(names) + place) or Line(error="it gave no answer")
-                problem = next(iter(_process_problems([line]) or _wrong_answers([case], line)), None)
-                attempts.append(
-                    Attempt(case, name, line.get("supported", True), problem, tuple(line.get("placed", ())))
-                )
+                line = runs.get(number * len(names) + place) or Line(error="it gave no answer", exit=0)
+                attempts.append(_judged(case, name, line))
         problems += [f"{each.case.name} on {each.device}: {each.problem}" for each in attempts if each.problem]
         return Coverage(devices, attempts, problems)
 
@@ -133,6 +157,17 @@ class Trials:
         self.log = outcome.stderr
         # A crash can cut a line short, and a plug-in may print.
         return [json.loads(line) for line in outcome.stdout.splitlines() if line.startswith('{"') and _is_json(line)]
+
+
+def _judged(case: AnyCase, device: str, line: Line) -> Attempt[AnyCase]:
+    if "exit" in line:
+        return Attempt(case, device, "crashed", _process_problems([line])[0])
+    if not line.get("supported", True):
+        return Attempt(case, device, "refused")
+    if "error" in line:
+        return Attempt(case, device, "right") if case.must_fail else Attempt(case, device, "failed", line["error"])
+    problem = case.problem([bytes.fromhex(output) for output in line["answers"][0]], line["shapes"])
+    return Attempt(case, device, "wrong" if problem else "right", problem, tuple(line["placed"]), tuple(line["used"]))
 
 
 def _described(device: _ListedDevice) -> NnapiDevice:

@@ -95,7 +95,35 @@ class SweepCheck(Check):
     faults: list[SweepFault]
 
 
-AnyCheck = CoverageCheck | ConcurrencyCheck | MemoryCheck | RecoveryCheck | SweepCheck
+class CasesRow(TypedDict):
+    operation: str
+    right: int
+    of: int
+    devices: dict[str, int]  # the right cases, by the slowest device that ran a part of each
+
+
+class CaseFault(TypedDict):
+    case: str
+    device: str
+    verdict: str  # failed, wrong or crashed
+    detail: str
+
+
+class DeviceCases(NnapiDevice):
+    supported: int  # the cases that it says it can run alone, each of which was then run on it
+    wholly: int  # the cases that ran on it alone when all devices were offered
+
+
+class CasesCheck(Check):
+    open_shapes: bool
+    right: int
+    of: int
+    devices: list[DeviceCases]
+    operations: list[CasesRow]
+    faults: list[CaseFault]
+
+
+AnyCheck = CoverageCheck | ConcurrencyCheck | MemoryCheck | RecoveryCheck | SweepCheck | CasesCheck
 
 
 class Score(TypedDict):
@@ -111,4 +139,4 @@ class QualifyResult(TypedDict):
     passed: bool
     score: Score
     problems: list[str]
-    checks: list[AnyCheck]  # the first four in that order, or else a sweep for each route
+    checks: list[AnyCheck]  # the first four in that order, a sweep for each route, or the cases of a folder

@@ -73,7 +73,7 @@ def qualification(target: Target, checks: Sequence[AnyCheck]) -> QualifyResult:
 
 def check_coverage(trials: Trials, cases: Sequence[Case]) -> CoverageCheck:
     coverage = trials.cover(cases)
-    rows: dict[tuple[str, str], dict[str, list[Attempt]]] = {}
+    rows: dict[tuple[str, str], dict[str, list[Attempt[Case]]]] = {}
     for attempt in coverage.attempts:
         row = rows.setdefault((attempt.case.operation, attempt.case.kind.name), {})
         row.setdefault(attempt.device, []).append(attempt)
@@ -154,7 +154,7 @@ def _check(name: str, summary: str, problems: list[str]) -> Check:
     return {"name": name, "passed": not problems, "summary": summary, "problems": problems}
 
 
-def _verdict(attempts: Sequence[Attempt]) -> str:
+def _verdict(attempts: Sequence[Attempt[Case]]) -> str:
     if any(attempt.problem for attempt in attempts):
         return "wrong"
     taken = sum(attempt.supported for attempt in attempts)

@@ -1,4 +1,4 @@
-/* An NNAPI-compatible runtime over Arm NN, to feature level 4. Link with -lneuralnetworks.
+/* An NNAPI-compatible runtime over Arm NN, to feature level 5. Link with -lneuralnetworks.
  *
  * Each int result is a ResultCode. Objects may be freed in any order, and freeing NULL does nothing.
  * Finished models, compilations and memory may be shared by threads; other objects belong to one at a time.
@@ -12,7 +12,10 @@
 extern "C" {
 #endif
 
-/* Devices: one for each Arm NN backend, fastest first, then one for each plug-in. They are never freed. */
+int64_t ANeuralNetworks_getRuntimeFeatureLevel(void);
+
+/* Devices: one for each Arm NN backend, fastest first, then one for each plug-in, and last "nnapi-reference",
+ * which runs every built-in operation on the CPU. They are never freed. */
 int ANeuralNetworks_getDeviceCount(uint32_t* numDevices);
 int ANeuralNetworks_getDevice(uint32_t devIndex, ANeuralNetworksDevice** device);
 int ANeuralNetworksDevice_getName(const ANeuralNetworksDevice* device, const char** name);
@@ -49,7 +52,7 @@ void ANeuralNetworksMemoryDesc_free(ANeuralNetworksMemoryDesc* desc);
 /* Models. Operands are numbered from 0 as they are added; operations may come in any order. */
 int ANeuralNetworksModel_create(ANeuralNetworksModel** model);
 int ANeuralNetworksModel_addOperand(ANeuralNetworksModel* model, const ANeuralNetworksOperandType* type);
-/* A value above 128 bytes is borrowed: keep it unchanged until the model's last execution has ended. */
+/* A value above 128 bytes is borrowed until Model_finish copies it. */
 int ANeuralNetworksModel_setOperandValue(ANeuralNetworksModel* model, int32_t index, const void* buffer,
                                          size_t length);
 int ANeuralNetworksModel_setOperandValueFromMemory(ANeuralNetworksModel* model, int32_t index,
@@ -79,19 +82,32 @@ int ANeuralNetworksCompilation_createForDevices(ANeuralNetworksModel* model,
                                                 const ANeuralNetworksDevice* const* devices,
                                                 uint32_t numDevices,
                                                 ANeuralNetworksCompilation** compilation);
-/* These three are hints. They are checked, and change nothing. */
+/* These two are hints. They are checked, and change nothing. */
 int ANeuralNetworksCompilation_setPreference(ANeuralNetworksCompilation* compilation, int32_t preference);
 int ANeuralNetworksCompilation_setPriority(ANeuralNetworksCompilation* compilation, int priority);
+/* GpuAcc's compiled kernels are kept in the folder, under the token. No other device compiles anything. */
 int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation* compilation, const char* cacheDir,
                                           const uint8_t* token);
 /* Durations are nanoseconds. Time-outs and timing need a compilation created for exactly one device. */
 int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation* compilation, uint64_t duration);
 int ANeuralNetworksCompilation_finish(ANeuralNetworksCompilation* compilation);
+int ANeuralNetworksCompilation_getPreferredMemoryAlignmentForInput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* alignment);
+int ANeuralNetworksCompilation_getPreferredMemoryPaddingForInput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* padding);
+int ANeuralNetworksCompilation_getPreferredMemoryAlignmentForOutput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* alignment);
+int ANeuralNetworksCompilation_getPreferredMemoryPaddingForOutput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* padding);
 void ANeuralNetworksCompilation_free(ANeuralNetworksCompilation* compilation);
 
-/* Executions. Each runs once. `type` is NULL, or gives the dimensions that the model left open. */
+/* Executions. Each runs once, unless it is made reusable. `type` is NULL, or gives the dimensions that the
+ * model left open. */
 int ANeuralNetworksExecution_create(ANeuralNetworksCompilation* compilation,
                                     ANeuralNetworksExecution** execution);
+int ANeuralNetworksExecution_setReusable(ANeuralNetworksExecution* execution, bool reusable);
+/* Lets a buffer be longer than its operand. Call it before any input or output is set. */
+int ANeuralNetworksExecution_enableInputAndOutputPadding(ANeuralNetworksExecution* execution, bool enable);
 int ANeuralNetworksExecution_setInput(ANeuralNetworksExecution* execution, int32_t index,
                                       const ANeuralNetworksOperandType* type, const void* buffer,
                                       size_t length);

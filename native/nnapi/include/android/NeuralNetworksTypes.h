@@ -1,4 +1,4 @@
-/* The numbers and plain types of NNAPI's C ABI, to feature level 4. Include NeuralNetworks.h. */
+/* The numbers and plain types of NNAPI's C ABI, to feature level 5. Include NeuralNetworks.h. */
 #ifndef NNSHIP_NEURAL_NETWORKS_TYPES_H
 #define NNSHIP_NEURAL_NETWORKS_TYPES_H
 
@@ -25,7 +25,6 @@ typedef enum {
     ANEURALNETWORKS_MODEL = 15,
 } OperandCode;
 
-/* A model may hold any of these. getSupportedOperationsForDevices tells which ones run. */
 typedef enum {
     ANEURALNETWORKS_ADD = 0,
     ANEURALNETWORKS_AVERAGE_POOL_2D = 1,
@@ -180,6 +179,7 @@ typedef enum {
     ANEURALNETWORKS_FEATURE_LEVEL_2 = 28,
     ANEURALNETWORKS_FEATURE_LEVEL_3 = 29,
     ANEURALNETWORKS_FEATURE_LEVEL_4 = 30,
+    ANEURALNETWORKS_FEATURE_LEVEL_5 = 31,
 } FeatureLevelCode;
 
 typedef enum {

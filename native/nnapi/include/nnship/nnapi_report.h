@@ -11,8 +11,12 @@ extern "C" {
 /* Why this thread's latest failed call failed. It is valid until the next one fails. */
 const char* Nnship_getLastError(void);
 
-/* The rest need a finished compilation whose inputs have fixed shapes. Strings last as long as it does.
- * An index past the end gives BAD_DATA. */
+/* Whether a device ran any part of the execution's latest computation, which must have succeeded. */
+int NnshipExecution_ranOn(const ANeuralNetworksExecution* execution, const ANeuralNetworksDevice* device,
+                          bool* ran);
+
+/* The rest need a finished compilation whose shapes and parameters are fixed. Strings last as long as it
+ * does. An index past the end gives BAD_DATA. */
 
 typedef struct NnshipPlacement {
     const char* type; /* such as "CONV_2D" */
@@ -37,7 +41,8 @@ int NnshipCompilation_getLayer(const ANeuralNetworksCompilation* compilation, ui
 
 /* Arm NN's profiler grows with each execution, and other executions wait for a profiled one. */
 int NnshipCompilation_startProfiling(ANeuralNetworksCompilation* compilation);
-/* Stops the profiler of one partition, and passes its output to `receive`. A plug-in's is empty. */
+/* Stops the profiler of one partition, and passes its output to `receive`. It is empty unless Arm NN ran the
+ * partition. */
 int NnshipCompilation_finishProfiling(ANeuralNetworksCompilation* compilation, uint32_t partition,
                                       void (*receive)(void* context, const char* text), void* context);
 

@@ -1,6 +1,25 @@
 // The C functions for compilations.
 #include "handles.hpp"
 
+namespace {
+
+// Arm NN copies each input and output, which is quickest from the start of a cache line. Padding gains
+// nothing.
+constexpr uint32_t preferredAlignment = 64;
+constexpr uint32_t preferredPadding = 1;
+
+int Prefer(const char* function, const ANeuralNetworksCompilation* compilation, nn::Indices nn::Model::* side,
+           uint32_t index, uint32_t preferred, uint32_t* answer) {
+    return nn::Call(function, {compilation, answer}, [&] {
+        compilation->compilation->RequireFinished();
+        nn::Require(index < (compilation->compilation->Source().*side).size(),
+                    "the model has no such input or output");
+        *answer = preferred;
+    });
+}
+
+} // namespace
+
 int ANeuralNetworksCompilation_create(ANeuralNetworksModel* model, ANeuralNetworksCompilation** compilation) {
     return nn::Create(__func__, {model}, compilation, [&] {
         return new ANeuralNetworksCompilation{
@@ -39,7 +58,7 @@ int ANeuralNetworksCompilation_setPriority(ANeuralNetworksCompilation* compilati
 int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation* compilation, const char* cacheDir,
                                           const uint8_t* token) {
     return nn::Call(__func__, {compilation, cacheDir, token},
-                    [&] { compilation->compilation->RequireUnfinished(); });
+                    [&] { compilation->compilation->SetCaching(cacheDir, token); });
 }
 
 int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation* compilation, uint64_t duration) {
@@ -48,6 +67,26 @@ int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation* compilatio
 
 int ANeuralNetworksCompilation_finish(ANeuralNetworksCompilation* compilation) {
     return nn::Call(__func__, {compilation}, [&] { compilation->compilation->Finish(); });
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryAlignmentForInput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* alignment) {
+    return Prefer(__func__, compilation, &nn::Model::inputs, index, preferredAlignment, alignment);
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryPaddingForInput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* padding) {
+    return Prefer(__func__, compilation, &nn::Model::inputs, index, preferredPadding, padding);
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryAlignmentForOutput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* alignment) {
+    return Prefer(__func__, compilation, &nn::Model::outputs, index, preferredAlignment, alignment);
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryPaddingForOutput(
+    const ANeuralNetworksCompilation* compilation, uint32_t index, uint32_t* padding) {
+    return Prefer(__func__, compilation, &nn::Model::outputs, index, preferredPadding, padding);
 }
 
 void ANeuralNetworksCompilation_free(ANeuralNetworksCompilation* compilation) {

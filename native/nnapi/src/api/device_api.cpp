@@ -27,7 +27,7 @@ int ANeuralNetworksDevice_getVersion(const ANeuralNetworksDevice* device, const 
 
 int ANeuralNetworksDevice_getFeatureLevel(const ANeuralNetworksDevice* device, int64_t* featureLevel) {
     return nn::Call(__func__, {device, featureLevel},
-                    [&] { *featureLevel = ANEURALNETWORKS_FEATURE_LEVEL_4; });
+                    [&] { *featureLevel = ANEURALNETWORKS_FEATURE_LEVEL_5; });
 }
 
 // Devices live in this process, so they are always up.
@@ -42,9 +42,13 @@ int ANeuralNetworksDevice_getExtensionSupport(const ANeuralNetworksDevice* devic
 }
 
 uint64_t ANeuralNetworks_getDefaultLoopTimeout() {
-    return 2'000'000'000;
+    return nn::defaultLoopTimeout;
 }
 
 uint64_t ANeuralNetworks_getMaximumLoopTimeout() {
-    return 15'000'000'000;
+    return nn::longestLoopTimeout;
+}
+
+int64_t ANeuralNetworks_getRuntimeFeatureLevel() {
+    return ANEURALNETWORKS_FEATURE_LEVEL_5;
 }

@@ -44,9 +44,16 @@ int ANeuralNetworksExecution_setTimeout(ANeuralNetworksExecution* execution, uin
     return nn::Call(__func__, {execution}, [&] { execution->SetTimeout(duration); });
 }
 
-// No device takes WHILE, so there is no loop to limit.
-int ANeuralNetworksExecution_setLoopTimeout(ANeuralNetworksExecution* execution, uint64_t) {
-    return nn::Call(__func__, {execution}, [&] { execution->RequireUnstarted(); });
+int ANeuralNetworksExecution_setLoopTimeout(ANeuralNetworksExecution* execution, uint64_t duration) {
+    return nn::Call(__func__, {execution}, [&] { execution->SetLoopTimeout(duration); });
+}
+
+int ANeuralNetworksExecution_setReusable(ANeuralNetworksExecution* execution, bool reusable) {
+    return nn::Call(__func__, {execution}, [&] { execution->SetReusable(reusable); });
+}
+
+int ANeuralNetworksExecution_enableInputAndOutputPadding(ANeuralNetworksExecution* execution, bool enable) {
+    return nn::Call(__func__, {execution}, [&] { execution->SetPadded(enable); });
 }
 
 int ANeuralNetworksExecution_compute(ANeuralNetworksExecution* execution) {

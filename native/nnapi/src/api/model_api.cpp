@@ -28,7 +28,7 @@ int ANeuralNetworksModel_setOperandValueFromMemory(ANeuralNetworksModel* model, 
 
 int ANeuralNetworksModel_setOperandValueFromModel(ANeuralNetworksModel* model, int32_t index,
                                                   const ANeuralNetworksModel* value) {
-    return nn::Call(__func__, {model, value}, [&] { model->model->SetModelValue(index, *value->model); });
+    return nn::Call(__func__, {model, value}, [&] { model->model->SetModelValue(index, value->model); });
 }
 
 int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
@@ -41,7 +41,9 @@ int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
 int ANeuralNetworksModel_addOperation(ANeuralNetworksModel* model, ANeuralNetworksOperationType type,
                                       uint32_t inputCount, const uint32_t* inputs, uint32_t outputCount,
                                       const uint32_t* outputs) {
-    return nn::Call(__func__, {model, nn::Array(inputs, inputCount), nn::Array(outputs, outputCount)}, [&] {
+    return nn::Call(__func__, {model, nn::Array(inputs, inputCount), outputs}, [&] {
+        // Only a plug-in's operation can do without inputs.
+        nn::NotNull(type >> nn::extensionShift > 0 ? model : static_cast<const void*>(inputs));
         model->model->AddOperation(type, nn::Indices(inputs, inputs + inputCount),
                                    nn::Indices(outputs, outputs + outputCount));
     });
@@ -50,7 +52,7 @@ int ANeuralNetworksModel_addOperation(ANeuralNetworksModel* model, ANeuralNetwor
 int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel* model, uint32_t inputCount,
                                                   const uint32_t* inputs, uint32_t outputCount,
                                                   const uint32_t* outputs) {
-    return nn::Call(__func__, {model, nn::Array(inputs, inputCount), nn::Array(outputs, outputCount)}, [&] {
+    return nn::Call(__func__, {model, nn::Array(inputs, inputCount), outputs}, [&] {
         model->model->Identify(nn::Indices(inputs, inputs + inputCount),
                                nn::Indices(outputs, outputs + outputCount));
     });
@@ -79,6 +81,17 @@ int ANeuralNetworksModel_getSupportedOperationsForDevices(const ANeuralNetworksM
                 std::any_of(chosen.begin(), chosen.end(), [&](const nn::Device* device) {
                     return source.analysis->Refusal(operation, *device).empty();
                 });
+            // IF and WHILE need the plug-ins of the models that they call.
+            for (const uint32_t input : source.operations[operation].inputs) {
+                if (const auto& called = source.operands[input].model) {
+                    const auto isUsed = [&](const nn::Device* device) {
+                        return called->plugins.count(device->plugin.get()) > 0;
+                    };
+                    supportedOps[operation] &=
+                        static_cast<size_t>(std::count_if(chosen.begin(), chosen.end(), isUsed)) ==
+                        called->plugins.size();
+                }
+            }
         }
     });
 }

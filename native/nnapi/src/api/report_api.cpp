@@ -17,6 +17,11 @@ const char* Nnship_getLastError() {
     return nn::LastError().c_str();
 }
 
+int NnshipExecution_ranOn(const ANeuralNetworksExecution* execution, const ANeuralNetworksDevice* device,
+                          bool* ran) {
+    return nn::Call(__func__, {execution, device, ran}, [&] { *ran = execution->RanOn(*device); });
+}
+
 int NnshipCompilation_getPlacement(const ANeuralNetworksCompilation* compilation, uint32_t operation,
                                    NnshipPlacement* placement) {
     return nn::Call(__func__, {compilation, placement}, [&] {

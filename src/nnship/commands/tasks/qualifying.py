@@ -49,6 +49,16 @@ def _operators(names: list[str]) -> list[str]:
     return named
 
 
+def _cases_folder(name: str) -> Path | None:
+    if name and not Path(name).expanduser().is_dir():
+        raise InputError(f"--cases: there is no folder {name}", "name the folder that holds the .jsonl files")
+    return Path(name).expanduser() if name else None
+
+
+_CASES = {
+    "cases": Flag("A folder of Android's operation tests to run, in place of the NNAPI checks.", check=_cases_folder),
+    "open_shapes": Flag("For --cases: declare no dimension that a run can supply.", False),
+}
 # The fields of QualifyOptions.
 _OPTIONS = {
     "threads": Flag(
@@ -90,6 +100,10 @@ _SETTINGS = {
 
 
 def _refuse_idle_flags(flags: FlagValues) -> None:
+    if flags["cases"] and (idle := [*flags.given_among(_OPTIONS), *["sweep"] * flags["sweep"]]):
+        raise InputError(f"{spelling(min(idle))} is for other checks than --cases runs", "leave it out")
+    if flags["open_shapes"] and not flags["cases"]:
+        raise InputError("--open-shapes is for a folder of cases", "add --cases")
     if flags["sweep"] and (idle := flags.given_among(_OPTIONS)):
         raise InputError(f"{spelling(min(idle))} is for the NNAPI checks, which --sweep does not run", "leave it out")
     if not flags["sweep"] and (idle := flags.given_among(_SWEEP | _SETTINGS)):
@@ -105,6 +119,7 @@ def _refuse_idle_flags(flags: FlagValues) -> None:
     {"sweep": Flag("Try every TF Lite operator against its definition, in place of the NNAPI checks.", False)},
     _SWEEP,
     _SETTINGS,
+    _CASES,
 )
 def qualify(call: Call[QualifyJson]) -> None:
     """Score a board's NNAPI stack under load, time and SIGKILL, or sweep Arm NN's TF Lite operators."""
@@ -121,6 +136,12 @@ def qualify(call: Call[QualifyJson]) -> None:
 
         sweep = SweepOptions(**flags.given_among(_SWEEP))
         work, doing = partial(sweep_boards, targets, sweep, flags.given_among(_SETTINGS)), "sweeping the operators"
+    elif flags["cases"]:
+        from nnship.qualify.android_cases import load_cases
+        from nnship.workflows.nnapi_cases import run_cases
+
+        cases = load_cases(flags["cases"], flags["open_shapes"])
+        work, doing = partial(run_cases, targets, cases), f"running {len(cases)} cases"
     else:
         options = QualifyOptions(**flags.given_among(_OPTIONS))
         work, doing = partial(qualify_boards, targets, options), f"soaking {options.soak} s"

@@ -4,14 +4,14 @@ from nnship.boards.profile import Profile
 from nnship.devices.device import Device
 from nnship.errors import CheckError
 from nnship.qualify.catalog import small_network
-from nnship.qualify.trials import Trials
+from nnship.qualify.trials import CPU_DEVICE, Trials
 
 
 def self_test(board: Profile, device: Device, root: str) -> list[str]:
     """Proves the runtime, and that each plug-in loads, which is all that can be known without its operations."""
     trials = Trials(device, root)
     coverage = trials.cover([small_network()])
-    names = [each["name"] for each in coverage.devices]
+    names = [each["name"] for each in coverage.devices if each["name"] != CPU_DEVICE]
     # Only these start on any board.
     expected = [backend for backend in board.backends if backend in ("CpuAcc", "CpuRef")]
     problems = coverage.problems or [

@@ -2,7 +2,6 @@
 #include "../lowering.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace nnship::nnapi::lower {
@@ -15,31 +14,12 @@ Choice ByCode(const Lowering& op, std::initializer_list<std::pair<int32_t, Choic
 }
 
 Value Broadcast(Lowering& op, armnn::IConnectableLayer* layer) {
-    Shape left = op.In(0).shape;
-    Shape right = op.In(1).shape;
-    Shape shape(std::max(left.size(), right.size()));
-    left.insert(left.begin(), shape.size() - left.size(), 1);
-    right.insert(right.begin(), shape.size() - right.size(), 1);
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-        Require(left[axis] == right[axis] || left[axis] == 1 || right[axis] == 1,
-                "its inputs do not broadcast");
-        shape[axis] = std::max(left[axis], right[axis]);
-    }
-    return op.Add(layer, {op.Tensor(0, InfoOf(op.In(0), left)), op.Tensor(1, InfoOf(op.In(1), right))},
-                  shape);
-}
-
-void FinishSameShape(Lowering& op, armnn::IConnectableLayer* layer) {
-    op.Finish(op.Add(layer, {op.Tensor(0)}, op.In(0).shape));
-}
-
-// NNAPI fixes the quantization of a result whose range is fixed. The zero point is uint8's.
-void RequireOutputSteps(const Lowering& op, float stepsInOne, int32_t zeroPoint) {
-    const Operand& output = op.Out();
-    const int32_t shift = output.type == ANEURALNETWORKS_TENSOR_QUANT8_ASYMM_SIGNED ? 128 : 0;
-    Require(!output.Quantized() ||
-                (std::abs(output.scale * stepsInOne - 1) < 1e-3F && output.zeroPoint + shift == zeroPoint),
-            "its output must have the scale and zero point that NNAPI fixes");
+    const auto widened = [&](size_t input) {
+        Shape shape = op.In(input).shape;
+        shape.insert(shape.begin(), op.Out().shape.size() - shape.size(), 1);
+        return op.Tensor(input, InfoOf(op.In(input), shape));
+    };
+    return op.Add(layer, {widened(0), widened(1)}, op.Out().shape);
 }
 
 } // namespace
@@ -51,13 +31,35 @@ void Binary(Lowering& op) {
                                         {ANEURALNETWORKS_MUL, Kind::Mul},
                                         {ANEURALNETWORKS_DIV, Kind::Div},
                                         {ANEURALNETWORKS_MAXIMUM, Kind::Maximum},
-                                        {ANEURALNETWORKS_MINIMUM, Kind::Minimum},
-                                        {ANEURALNETWORKS_POW, Kind::Power}});
+                                        {ANEURALNETWORKS_MINIMUM, Kind::Minimum}});
+    RequireSupport(kind != Kind::Div || op.In(0).type != ANEURALNETWORKS_TENSOR_INT32,
+                   "Arm NN does not divide integers as NNAPI does");
     const Value result = Broadcast(op, op.Network().AddElementwiseBinaryLayer(kind, op.Name()));
-    op.Finish(op.InputCount() > 2 ? op.Activated(result, 2) : result);
+    op.Finish(op.InputCount() > 2 ? op.Activated(result, op.Fused(2)) : result);
+}
+
+// Compute Library goes through a logarithm, and is tens of units in the last place off. Squares and cubes,
+// which models use most, are products.
+void Power(Lowering& op) {
+    const Operand& exponent = op.In(1);
+    const double power = exponent.value && ElementCount(exponent.shape) == 1 ? RealAt(exponent, 0) : 0;
+    const auto layer = [&](armnn::BinaryOperation kind) {
+        return op.Network().AddElementwiseBinaryLayer(kind, op.Name());
+    };
+    if (power == 2 || power == 3) {
+        const auto times = [&](Value value) {
+            return op.Add(layer(armnn::BinaryOperation::Mul), {value, op.Tensor(0)}, op.In(0).shape);
+        };
+        const Value square = times(op.Tensor(0));
+        return op.Finish(power == 2 ? square : times(square));
+    }
+    RequireSupport(op.OnCpuRef() || !op.IsExact(),
+                   "its POW is not exact enough for float32 that is not relaxed");
+    op.Finish(Broadcast(op, layer(armnn::BinaryOperation::Power)));
 }
 
 void Comparison(Lowering& op) {
+    RequireSupport(op.In(0).type != ANEURALNETWORKS_TENSOR_BOOL8, "Arm NN does not compare bools");
     using Kind = armnn::ComparisonOperation;
     const auto kind = ByCode<Kind>(op, {{ANEURALNETWORKS_EQUAL, Kind::Equal},
                                         {ANEURALNETWORKS_NOT_EQUAL, Kind::NotEqual},
@@ -88,11 +90,11 @@ void Unary(Lowering& op) {
                                         {ANEURALNETWORKS_RSQRT, Kind::Rsqrt},
                                         {ANEURALNETWORKS_SIN, Kind::Sin},
                                         {ANEURALNETWORKS_SQRT, Kind::Sqrt}});
-    FinishSameShape(op, op.Network().AddElementwiseUnaryLayer(kind, op.Name()));
+    op.FinishWith(op.Network().AddElementwiseUnaryLayer(kind, op.Name()));
 }
 
 void Floor(Lowering& op) {
-    FinishSameShape(op, op.Network().AddFloorLayer(op.Name()));
+    op.FinishWith(op.Network().AddFloorLayer(op.Name()));
 }
 
 void Activation(Lowering& op) {
@@ -107,24 +109,18 @@ void Activation(Lowering& op) {
                                                  {ANEURALNETWORKS_HARD_SWISH, {Kind::HardSwish}}});
     if (op.Code() == ANEURALNETWORKS_ELU) {
         descriptor.m_A = op.Float(1);
-    } else if (op.Code() == ANEURALNETWORKS_LOGISTIC) {
-        RequireOutputSteps(op, 256, 0);
-    } else if (op.Code() == ANEURALNETWORKS_TANH) {
-        RequireOutputSteps(op, 128, 128);
     }
-    FinishSameShape(op, op.Network().AddActivationLayer(descriptor, op.Name()));
+    op.FinishWith(op.Network().AddActivationLayer(descriptor, op.Name()));
 }
 
 void Softmax(Lowering& op) {
     armnn::SoftmaxDescriptor descriptor;
     descriptor.m_Beta = op.Float(1);
-    Require(std::isfinite(descriptor.m_Beta) && descriptor.m_Beta > 0, "its beta must be above 0");
-    RequireOutputSteps(op, 256, 0);
     // Compute Library's quantized softmax is wrong along any axis but the last, so the axis changes places
     // with it.
     Indices order(op.In(0).shape.size());
     std::iota(order.begin(), order.end(), 0U);
-    std::swap(order[Axis(op.Has(2) ? op.Int(2) : -1, order.size())], order.back());
+    std::swap(order[op.AxisAt(2)], order.back());
     const auto swapped = [&](Value value) {
         return order.back() + 1 == order.size() ? value : op.Transposed(value, order);
     };
@@ -136,8 +132,9 @@ void Softmax(Lowering& op) {
 }
 
 void Requantize(Lowering& op) {
-    FinishSameShape(op, op.Code() == ANEURALNETWORKS_QUANTIZE ? op.Network().AddQuantizeLayer(op.Name())
-                                                              : op.Network().AddDequantizeLayer(op.Name()));
+    RequireSupport(op.In(0).channelScales.empty(), "per-channel values are left to the CPU device");
+    op.FinishWith(op.Code() == ANEURALNETWORKS_QUANTIZE ? op.Network().AddQuantizeLayer(op.Name())
+                                                        : op.Network().AddDequantizeLayer(op.Name()));
 }
 
 void Cast(Lowering& op) {
@@ -149,7 +146,7 @@ void Cast(Lowering& op) {
                            type == ANEURALNETWORKS_TENSOR_INT32,
                        "it converts only among float32, float16 and int32");
     }
-    FinishSameShape(op, op.Network().AddCastLayer(op.Name()));
+    op.FinishWith(op.Network().AddCastLayer(op.Name()));
 }
 
 } // namespace nnship::nnapi::lower
