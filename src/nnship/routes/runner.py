@@ -52,7 +52,8 @@ class RunnerClient:
             (cases,) = {len(job.cases) for job, _ in jobs}
             steps = len(jobs) * (5 + cases + timing.warmup + timing.runs + timing.profiled_runs)
             argv = self.command(["run", *_flags(settings, timing, cases), *(f"{remote}/{name}" for name in folders)])
-            outcome = self.device.run(argv, min(60 + steps * settings.timeout, _LONGEST_WAIT))
+            seconds = 60 + steps * settings.timeout + len(jobs) * timing.sustain
+            outcome = self.device.run(argv, min(seconds, _LONGEST_WAIT))
             if is_full(Path(temporary)):  # the emulator's runner writes there, and would take the blame
                 raise disk_full(Path(temporary).parent)
             check_started(self.device, outcome)
@@ -129,5 +130,7 @@ def _flags(settings: Settings, timing: Timing, cases: int) -> list[str]:
     }
     if timing.batch > 1:  # a released runner lacks the option
         values["batch"] = timing.batch
+    if timing.sustain:  # and this one
+        values["sustain"] = timing.sustain
     switches = [flag for flag, on in (("--fp16", settings.fp16), ("--fast-math", settings.fast_math)) if on]
     return [word for name, value in values.items() for word in (f"--{name}", str(value))] + switches
