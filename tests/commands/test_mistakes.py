@@ -66,7 +66,8 @@ def test_only_the_first_misspelt_members_cost_a_search(tmp_path, monkeypatch):
 def test_a_long_error_fits_a_screen_unless_verbose(nnship, tmp_path):
     (tmp_path / "nnship.yaml").write_text("schema: 1\n" + "".join(f"bord{at}: 1\n" for at in range(60)))
     brief, whole = (nnship("show", *flags, code=2).err.splitlines() for flags in ((), ("--verbose",)))
-    assert (len(brief), len(whole)) == (23, 61) and "39 more lines, which --verbose shows" in brief[-2]
+    assert (len(brief), len(whole)) == (22, 61) and brief[-3:] == whole[-3:]
+    assert brief[10] == "  (40 more lines, which --verbose shows)"
 
 
 @pytest.mark.parametrize("kind", [tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE])

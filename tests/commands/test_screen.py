@@ -21,7 +21,7 @@ WORDS = ["CONV_2D", "ADD", "MUL", "PAD", "MEAN", "LOGISTIC", "RESHAPE", "TANH"]
 @pytest.fixture
 def drawn(capsys, monkeypatch):
     """Draws a view as on a terminal of 80 columns, and gives its lines."""
-    monkeypatch.setattr(console, "width", lambda stream=None: 80)
+    monkeypatch.setattr(console, "width", lambda: 80)
 
     def draw(view, *arguments, verbose=False):
         with console.verbosity(verbose):
@@ -53,7 +53,7 @@ def smoke(bench):
 @pytest.mark.parametrize("count", [1, 2, 3, 40])
 def test_a_passing_smoke_fits(drawn, smoke, count):
     lines = drawn(result_views.draw_results, [smoke] * count)
-    assert lines[0].startswith("PASS") and len(lines) <= 22 + (count == 2) and max(map(len, lines)) <= 80
+    assert lines[0].startswith("PASS") and len(lines) <= 22 and max(map(len, lines)) <= 80
     assert lines[-1] == "(--verbose shows everything)"
 
 

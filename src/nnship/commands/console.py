@@ -1,14 +1,14 @@
 """The terminal: progress on standard error, results on standard output. Users' text is never markup."""
 
 import logging
-import os
+import re
 import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TextIO
+from typing import Any
 
 from nnship.commands import layout
 from nnship.progress import Progress
@@ -35,10 +35,11 @@ def is_verbose() -> bool:
     return _verbose.get()
 
 
-def width(stream: TextIO | None = None) -> int | None:
+def width() -> int | None:
     """The terminal's columns. A pipe has no width, so that each statement in it is one line."""
-    stream = stream or sys.stdout
-    return (os.get_terminal_size(stream.fileno()).columns or 80) if stream.isatty() else None
+    import shutil
+
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 def say(text: str = "") -> None:
@@ -63,10 +64,11 @@ def fail(message: str, hint: str) -> None:
 
 
 def _message(text: str) -> str:
-    """Later lines are indented, so that a name with a newline in it cannot pass for a message of its own."""
-    first, *later = text.split("\n")
-    lines = [first, *(line if line.startswith("  ") else f"  {line}" for line in later)]
-    return "\n".join(layout.wrapped(line, width(sys.stderr)) for line in lines)
+    """Later lines are indented, so that a name with a newline in it cannot pass for a message of its own.
+
+    Nothing is wrapped, since a hint may hold a command to copy.
+    """
+    return re.sub(r"\n(?!  )", "\n  ", printable(text, keep="\n"))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()) -> None:

@@ -168,8 +168,8 @@ def _abridged(message: str) -> str:
     lines = message.split("\n")
     if len(lines) <= _MOST_ERROR_LINES:
         return message
-    kept = _MOST_ERROR_LINES - 1
-    return "\n".join([*lines[:kept], f"and {len(lines) - kept} more lines, which --verbose shows"])
+    kept = (_MOST_ERROR_LINES - 1) // 2  # at each end, since a program's output ends with its error
+    return "\n".join([*lines[:kept], f"({len(lines) - 2 * kept} more lines, which --verbose shows)", *lines[-kept:]])
 
 
 def _finish(call: "Call[TaskJson]", error: NnshipError | None, code: int, verbose: bool) -> None:

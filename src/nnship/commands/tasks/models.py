@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from nnship.commands import lazy
+from nnship.commands import console, lazy
 from nnship.commands.checks import integer, optional_folder, optional_path, writable_folder
 from nnship.commands.declarations import Flag
 from nnship.commands.device_flags import DEVICE
@@ -82,7 +82,8 @@ def smoke(call: Call[SmokeJson]) -> None:
             else:
                 plain += group
         call.show(result_views.draw_results, plain)
-        call.show(device_views.draw_summary, results)
+        if console.is_verbose():  # otherwise the results are themselves a summary
+            call.show(device_views.draw_summary, results)
         _write_reports(call, "smoke", {"results": results}, request.reports)
     _fail_unless_passed(results, call.json)
 

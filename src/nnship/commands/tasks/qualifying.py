@@ -17,6 +17,7 @@ from nnship.commands.flag_sets import BUILD, PROFILE, RUNNING
 from nnship.commands.fleet_results import partial_results
 from nnship.commands.frame import SCHEMA, Call, task
 from nnship.errors import CheckError, InputError
+from nnship.paths import expanded
 
 if TYPE_CHECKING:
     from nnship.results.tasks import QualifyJson
@@ -50,9 +51,9 @@ def _operators(names: list[str]) -> list[str]:
 
 
 def _cases_folder(name: str) -> Path | None:
-    if name and not Path(name).expanduser().is_dir():
+    if name and not expanded(name).is_dir():
         raise InputError(f"--cases: there is no folder {name}", "name the folder that holds the .jsonl files")
-    return Path(name).expanduser() if name else None
+    return expanded(name) if name else None
 
 
 _CASES = {
