@@ -5,7 +5,7 @@ import subprocess
 from contextlib import closing, contextmanager
 
 import pytest
-from support import cli, debian_systems
+from support import cli, debian_systems, models
 from support.os_images import PI_OS_12, WITH_SEED, make_image, make_plain_image, sha256
 from support.rig import PATIENT
 from support.waiting import until
@@ -138,3 +138,32 @@ def test_an_armbian_like_image_is_set_up_from_its_root(tools, bundle, tmp_path, 
             assert "psk=" in ask_board(tmp_path, "sudo cat /run/netplan/wpa-wlan0.conf")
             # Port 5353, which only a link with mDNS opens.
             assert ":14E9 " in ask_board(tmp_path, "cat /proc/net/udp")
+
+
+def test_debian_13_with_dropbear_is_flashed_probed_and_runs_the_delegate(tools, bundle, nnship, tmp_path, monkeypatch):
+    """With rpi4's profile as it is shipped, which names Debian 12's libraries and Python 3.11."""
+    monkeypatch.setenv("NNSHIP_WIFI_PASSWORD", SECRET)
+    system = debian_systems.arm64_system(tools, debian_systems.with_dropbear, debian_systems.DEBIAN_13_WITH_DROPBEAR)
+    image = make_plain_image(tools, tmp_path / "os.img", system / "root.ext4")
+    port, card = free_ports(["ssh"])["ssh"], tmp_path / "card.img"
+
+    def on_board(*words):
+        (result,) = nnship(*words, "--device", "gate-1", "--connect-timeout", PATIENT, "--json").json["results"]
+        return result
+
+    with flashing(tmp_path, image, port) as command, debian_systems.booted(system, card, "", port) as board:
+        assert passed(command, board, tmp_path)["image"]["first_boot"] == "root"
+        assert ask_board(tmp_path, SETTLED).split() == ["gate-1", "ada", "root", "0", "1"]
+
+        found = on_board("probe")
+        assert (found["match"], found["glibc"], found["python"]) == ("rpi4", "2.41", "3.13")
+        on_board("deploy", "--board", "rpi4", "--with", "delegate,litert")
+        words = ("smoke", "--live", "--via", "delegate", "--model", models.save(models.chain("RELU"), tmp_path))
+        for runtime in ("native", "python"):
+            ran = on_board(*words)
+            assert ran["passed"] and {layer["backend"] for layer in ran["layers"]} == {"CpuAcc"}, runtime
+            assert "2.4.1" in ran["delegate"]["runtime"], runtime
+            # Without its own runner, the route goes through the board's Python.
+            ask_board(tmp_path, "chmod -x nnship/current/bin/nnship-litert-runner")
+        # Dropbear takes no password.
+        assert "\0-s\0-r\0" in ask_board(tmp_path, "cat /proc/[0-9]*/cmdline || true")

@@ -29,6 +29,14 @@ _BOOTING = (
     *(*_BASE, "bsdutils", "busybox", "cloud-init", "e2fsprogs", "findutils", "libstdc++6", "netplan.io"),
     *("systemd-sysv", "udev", "systemd-resolved"),
 )
+DEBIAN_12 = ("bookworm", _BOOTING)
+DEBIAN_13_WITH_DROPBEAR = (
+    "trixie",
+    (
+        *(name for name in _BASE if name != "openssh-server"),
+        *("busybox", "dropbear", "findutils", "libstdc++6", "python3", "systemd-sysv", "udev"),
+    ),
+)
 _LEFT_OUT = re.compile(r"^usr/share/(doc|man|info|locale|i18n|perl)|/gconv/|/perl|/hwdb\.d/|^etc/init\.d/")
 _MODULES = ("virtio_pci", "virtio_blk", "virtio_net", "virtio-rng", "ext4", "vfat", "nls_cp437", "nls_ascii")
 _INIT = """#!/busybox sh
@@ -81,12 +89,13 @@ def native_root():
     return _cached("native", lambda folder: _unpack(folder, _BASE, HOST_ARCHITECTURE))
 
 
-def arm64_system(tools, change=None):
-    """A folder with `kernel`, `initrd`, and `root.ext4`, which has systemd and cloud-init, after any `change`."""
+def arm64_system(tools, change=None, system=DEBIAN_12):
+    """A folder with Debian 12's `kernel` and `initrd`, and the system's `root.ext4` after any `change`."""
+    suite, packages = system
 
     def fill(folder):
         root, early = folder / "root", folder / "early"
-        _unpack(root, _BOOTING, "arm64")
+        _unpack(root, packages, "arm64", suite)
         if change:
             change(root)
         elif sys.version_info[:2] == (3, 11):  # Debian 12's own; the emulator would take minutes over this
@@ -107,7 +116,7 @@ def arm64_system(tools, change=None):
         shutil.rmtree(root)
         shutil.rmtree(early)
 
-    return _cached(f"arm64-{digest(inspect.getsource(change))}" if change else "arm64", fill)
+    return _cached(f"arm64-{digest([inspect.getsource(change), system])}" if change else "arm64", fill)
 
 
 def as_armbian(root):
@@ -137,6 +146,19 @@ def as_armbian(root):
         (root / "etc" / name).write_text("".join(lines).replace("root:*:19000", "root:$1$armbian$public:0"))
 
 
+def with_dropbear(root):
+    """One partition, and Dropbear as its package's script leaves it: enabled, with a host key of the image's own."""
+    shutil.rmtree(root / "etc/systemd/system/cloud-init.target.wants")
+    (root / "etc/fstab").write_text("/dev/vda1 / ext4 defaults 0 0\n")
+    (root / "etc/shells").write_text("/bin/sh\n/bin/bash\n")
+    (root / "etc/dropbear").mkdir(exist_ok=True)
+    key = root / "etc/dropbear/dropbear_ed25519_host_key"
+    keygen = host_program("trixie", "dropbear-bin", "usr/bin/dropbearkey", SILENT)
+    subprocess.run([*keygen, "-t", "ed25519", "-f", key], check=True, capture_output=True)
+    wanted = root / "etc/systemd/system/multi-user.target.wants"
+    (wanted / "dropbear.service").symlink_to("/usr/lib/systemd/system/dropbear.service")
+
+
 @contextmanager
 def booted(system, card, command_line, port):
     """A board that stops instead of rebooting. It can reach nothing; only its SSH port is reached, on 127.0.0.1."""
@@ -164,8 +186,8 @@ def _cached(name, fill):
     return cached_folder(paths.cache(CACHE, f"first-boot-{name}-{key}"), fill)
 
 
-def _unpack(root: Path, packages, architecture):
-    image.unpack_userland(root, packages, _LEFT_OUT, architecture)
+def _unpack(root: Path, packages, architecture, suite=image.SUITE):
+    image.unpack_userland(root, packages, _LEFT_OUT, architecture, suite)
     for name, text in _FILES.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
@@ -174,7 +196,8 @@ def _unpack(root: Path, packages, architecture):
         (root / "etc" / name).write_text(listed.replace(":*:", ":x:"))
     names = [line.partition(":")[0] for line in (root / "etc/passwd").read_text().splitlines()]
     (root / "etc/shadow").write_text("".join(f"{name}:*:19000::::::\n" for name in names))
-    shutil.copy(root / "usr/share/openssh/sshd_config", root / "etc/ssh")
+    if "openssh-server" in packages:
+        shutil.copy(root / "usr/share/openssh/sshd_config", root / "etc/ssh")
     shutil.copy(root / "usr/share/libc-bin/nsswitch.conf", root / "etc")
     for name in ("boot/firmware", "home/pi", "run/sshd", "tmp"):
         (root / name).mkdir(parents=True, exist_ok=True)

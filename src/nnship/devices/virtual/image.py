@@ -65,14 +65,18 @@ def adbd_tree(progress: Progress) -> Path:
     return packages.cached(folder, "Fetching Debian's adbd", progress, add_start_script)
 
 
-def unpack_userland(root: Path, packages: Sequence[str], left_out: re.Pattern[str], architecture: str = ABI) -> None:
+def unpack_userland(
+    root: Path, packages: Sequence[str], left_out: re.Pattern[str], architecture: str = ABI, suite: str = SUITE
+) -> None:
     """Unpacks a root to boot: the packages and all that they depend on, with a merged /usr. No script is run."""
 
     def place(name: str) -> str | None:
+        if name in _MERGED:  # from Debian 13 on, a package brings these as links
+            return None
         name = f"usr/{name}" if name.split("/")[0] in _MERGED else name
         return None if left_out.search(name) else name
 
-    with downloaded(SUITE, packages, architecture) as files:
+    with downloaded(suite, packages, architecture) as files:
         for deb in files:
             with debs.contents(deb) as archive:
                 archives.extract(archive, root, place)
