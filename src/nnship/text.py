@@ -21,6 +21,16 @@ def milliseconds(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}" if value < 10 else f"{value:.1f}"
 
 
+def quantity(count: float | None) -> str:
+    """A count to four figures, such as 1.234 M."""
+    if count is None:
+        return "-"
+    for size, prefix in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if count >= size * 0.99995:
+            return f"{count / size:#.4g} {prefix}".replace(". ", " ")
+    return f"{count:.0f}"
+
+
 def time_unit(emulated: bool | None) -> str:
     return "ms (emulated)" if emulated else "ms"
 
@@ -29,7 +39,9 @@ def amount(value: float | None, unit: str) -> str:
     """An error or a tolerance, in the unit of its output."""
     if value is None:
         return "infinity"
-    return f"{value:.2%} of elements" if unit == "share" else f"{value:g} steps" if unit == "steps" else f"{value:.3g}"
+    if unit == "steps":
+        return "1 step" if value == 1 else f"{value:g} steps"
+    return f"{value:.2%} of elements" if unit == "share" else f"{value:.3g}"
 
 
 def short_name(name: str) -> str:

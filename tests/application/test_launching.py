@@ -39,7 +39,11 @@ def test_each_prefix_has_a_unit_of_its_own():
 
 @pytest.mark.parametrize(
     ("command", "is_main_process"),
-    [('report "$NNSHIP_DATA"', True), ('exec report "$NNSHIP_DATA"', True), ('A=1 true\nreport "$NNSHIP_DATA"; true', False)],
+    [
+        ('report "$NNSHIP_DATA"', True),
+        ('exec report "$NNSHIP_DATA"', True),
+        ('A=1 true\nreport "$NNSHIP_DATA"; true', False),
+    ],
 )
 def test_the_service_runs_in_the_release_that_current_names(tmp_path, command, is_main_process):
     release = tmp_path / "it's" / "releases/1-a"
@@ -94,7 +98,15 @@ def test_bad_flags_are_refused_before_any_connection(nnship, words, cause):
 
 def test_only_code_is_shipped_from_a_whole_project(tmp_path):
     write_python_project(tmp_path, python=".", models=["models/m.tflite"])
-    junk = (".env", ".git/HEAD", "venv/pyvenv.cfg", "venv/x.py", "dist/a", "nnship-devices.yaml", "app/__pycache__/m.pyc")
+    junk = (
+        ".env",
+        ".git/HEAD",
+        "venv/pyvenv.cfg",
+        "venv/x.py",
+        "dist/a",
+        "nnship-devices.yaml",
+        "app/__pycache__/m.pyc",
+    )
     for name in (*junk, "models/m.tflite", "app/dist/page.js"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
@@ -118,7 +130,14 @@ def test_a_32_bit_board_is_told_which_runtime_to_choose(nnship, tmp_path, empty_
 
 
 def test_a_library_is_charged_with_what_only_it_loads():
-    needs = {"codecs": ["gdal", "core", "png"], "gdal": ["sql", "png"], "core": ["blas"], "sql": [], "png": [], "blas": []}
+    needs = {
+        "codecs": ["gdal", "core", "png"],
+        "gdal": ["sql", "png"],
+        "core": ["blas"],
+        "sql": [],
+        "png": [],
+        "blas": [],
+    }
     sizes = {"codecs": 1, "gdal": 20, "sql": 30, "png": 2, "core": 9, "blas": 1}
     parts = {part["name"]: (part["bytes"], part["through"]) for part in library_parts(["codecs", "core"], needs, sizes)}
     assert parts == {"codecs": (53, "gdal"), "core": (10, None)}

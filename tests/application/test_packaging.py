@@ -104,7 +104,9 @@ def test_a_change_to_the_code_packs_as_a_clean_build_does(built, tmp_path):
 
 def test_a_wheel_that_would_not_load_fails_the_audit(nnship, bundle, tmp_path):
     write(tmp_path)
-    write_wheel(tmp_path / "wheels", "camera", files={"camera/fast.so": (bundle.root / "bin/nnship-runner").read_bytes()})
+    write_wheel(
+        tmp_path / "wheels", "camera", files={"camera/fast.so": (bundle.root / "bin/nnship-runner").read_bytes()}
+    )
     assert "lib/site-packages/camera/fast.so: it needs libarmnn" in nnship("build", code=5).err
 
 

@@ -121,7 +121,11 @@ def test_a_wheel_is_laid_out_as_an_installer_would(resolve, tmp_path, empty_cach
     shutil.rmtree(empty_cache)  # so it is fetched again, by the lock
     (wheel,) = resolve("my wheels/tool-1.0-py3-none-any.whl")
     names = [str(path.relative_to(wheel.folder)) for path in files_below(wheel.folder) if "dist-info" not in str(path)]
-    assert names == ["bin/My-Tool", "bin/old", *(f"site-packages/{it}" for it in ("more.py", "tool/__init__.py", "tool/arm.so"))]
+    assert names == [
+        "bin/My-Tool",
+        "bin/old",
+        *(f"site-packages/{it}" for it in ("more.py", "tool/__init__.py", "tool/arm.so")),
+    ]
     assert (wheel.folder / "bin/old").read_text() == "#!/usr/bin/env python3\nprint(1)\n"
     assert "from tool.cli import App\nsys.exit(App.main())" in (wheel.folder / "bin/My-Tool").read_text()
 
@@ -136,7 +140,9 @@ def test_a_wheel_cannot_write_outside_its_folder(resolve, tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_requirements_as_people_save_them(tmp_path, encoding, newline):
-    text = "# für die Kamera, größer als früher\n-r more\\base.txt\n-c pins.txt\n\n  b==2 \\\n  --hash=sha256:00  # why\n"
+    text = (
+        "# für die Kamera, größer als früher\n-r more\\base.txt\n-c pins.txt\n\n  b==2 \\\n  --hash=sha256:00  # why\n"
+    )
     (tmp_path / "more").mkdir()
     for name, content in {"requirements.txt": text, "more/base.txt": "a>=1\n", "pins.txt": "c<3"}.items():
         (tmp_path / name).write_bytes(content.replace("\n", newline).encode(encoding))

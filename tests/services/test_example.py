@@ -25,7 +25,9 @@ def test_it_runs_survives_changes_and_is_rolled_back(on_board, board, log, tmp_p
     subprocess.run([sys.executable, "get_model.py"], cwd=project, check=True)
     first = on_board("deploy")
     assert first["judged"] == ["detector.tflite via delegate"] and first["warnings"] == []
-    assert {"unit": "nnship-detector.service", "state": "running", "starts_at_boot": True}.items() <= first["service"].items()
+    assert {"unit": "nnship-detector.service", "state": "running", "starts_at_boot": True}.items() <= first[
+        "service"
+    ].items()
 
     def detects(name):
         shutil.copy(public_file("models", "grace_hopper.bmp"), tmp_path / name)
@@ -47,7 +49,11 @@ def test_it_runs_survives_changes_and_is_rolled_back(on_board, board, log, tmp_p
 
     replace_in(project / "detector/__main__.py", "watching", "looking at")
     second = on_board("deploy")
-    assert (second["sent_files"], second["smoked"], second["judged"]) == (["detector/__main__.py", "manifest.json"], False, [])
+    assert (second["sent_files"], second["smoked"], second["judged"]) == (
+        ["detector/__main__.py", "manifest.json"],
+        False,
+        [],
+    )
     until(lambda: any(line.startswith("looking at") for line in log()))
     with (project / "detector.tflite").open("ab") as model:
         model.write(bytes(16))

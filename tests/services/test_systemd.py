@@ -45,7 +45,9 @@ def test_a_user_unit_through_its_life(on_board, board, log, tmp_path):
     assert len(log(*at, "--lines", 2)) == 2
 
     follow = [*cli.NNSHIP, "logs", "--follow", *at, "--device", "virtual", "--connect-timeout", str(PATIENT)]
-    with subprocess.Popen([*follow, "--device", "pi@virtual"], stdout=subprocess.PIPE, text=True, cwd=tmp_path) as following:
+    with subprocess.Popen(
+        [*follow, "--device", "pi@virtual"], stdout=subprocess.PIPE, text=True, cwd=tmp_path
+    ) as following:
         try:
             assert "\x1b" not in next(line for line in following.stdout if "  one" in line)
             project(tmp_path, "three", name="renamed")
@@ -75,7 +77,9 @@ def test_root_gets_a_system_unit_and_a_compiled_programs_lines_arrive(on_board, 
     root = {"device": "root@virtual"}
     project(tmp_path, "unused", service="hello")
     (tmp_path / "CMakeLists.txt").write_text("project(h C)\nadd_executable(hello main.c)\ninstall(TARGETS hello)\n")
-    (tmp_path / "main.c").write_text('#include <stdio.h>\n#include <unistd.h>\nint main(void) { puts("from C"); pause(); }\n')
+    (tmp_path / "main.c").write_text(
+        '#include <stdio.h>\n#include <unistd.h>\nint main(void) { puts("from C"); pause(); }\n'
+    )
     service = on_board("deploy", **root)["service"]
     assert (service["scope"], service["state"], service["starts_at_boot"]) == ("system", "running", True)
     until(lambda: "from C" in log(**root))
@@ -130,7 +134,9 @@ def test_the_deb_installs_upgrades_and_goes_without_a_trace(nnship, board, tmp_p
 
     dpkg("-i /tmp/debs/*_1.9_arm64.deb")
     has_seen("one")
-    assert board.root("systemctl is-enabled bell; stat -c %U /var/opt/bell/seen; dpkg --verify bell") == "enabled\n_bell\n"
+    assert (
+        board.root("systemctl is-enabled bell; stat -c %U /var/opt/bell/seen; dpkg --verify bell") == "enabled\n_bell\n"
+    )
     assert "CpuAcc" in board.root("bell-run nnship-runner info")
     dpkg("-i /tmp/debs/*_1.10_arm64.deb")
     has_seen("onetwo")  # so no bytecode of the first version is left, though the files' sizes and times are the same
@@ -141,7 +147,11 @@ def test_the_deb_installs_upgrades_and_goes_without_a_trace(nnship, board, tmp_p
 
 
 def test_the_images_own_command_runs_in_its_files(nnship, board, tmp_path):
-    write_python_project(tmp_path, "import ssl\nprint(ssl.create_default_context().cert_store_stats()['x509'] > 50)\n", service="python -m main")
+    write_python_project(
+        tmp_path,
+        "import ssl\nprint(ssl.create_default_context().cert_store_stats()['x509'] > 50)\n",
+        service="python -m main",
+    )
     path = nnship("build", "--format", "oci", "--json").json["bundles"][0]["path"]
     with tarfile.open(path) as archive:
         archives.extract(archive, tmp_path / "image")

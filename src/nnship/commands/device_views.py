@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from nnship.commands.console import say, table
+from nnship.commands.console import say, table, tell
 from nnship.reports.titles import badge_of
 from nnship.results import models
 from nnship.results.applications import LogLine
@@ -46,11 +46,11 @@ def draw_probe(result: ProbeResult) -> None:
     ]
     table(("device", device_label(result)), rows)
     if result["saved"]:
-        say(f"wrote {result['saved']}")
+        tell(f"wrote {result['saved']}")
     elif not result["match"] or result["match"].startswith("generic-"):
         say(f"\n`probe --save NAME` writes this profile:\n{result['profile']}")
     for warning in result["warnings"]:
-        say(f"warning: {warning}")
+        tell(f"warning: {warning}")
     say()
 
 
@@ -75,17 +75,17 @@ def draw_deploys(results: Sequence[DeployResult]) -> None:
     )
     for result in results:
         if result["judged"]:
-            say(f"{result['device']} gives right answers for {', '.join(result['judged'])}")
+            tell(f"{result['device']} gives right answers for {', '.join(result['judged'])}")
         _draw_service(result)
 
 
 def draw_rollbacks(results: Sequence[RollbackResult]) -> None:
     for result in results:
-        say(f"{device_label(result)}: {result['release']} is live, in place of {result['from']}")
+        tell(f"{device_label(result)}: {result['release']} is live, in place of {result['from']}")
         if result["restarted"]:
-            say(f"{result['application']} was restarted")
+            tell(f"{result['application']} was restarted")
         elif result["stopped"]:
-            say(f"what {result['from']} had started was stopped")
+            tell(f"what {result['from']} had started was stopped")
         _draw_service(result)
         _draw_changes(result)
 
@@ -109,18 +109,18 @@ def draw_statuses(results: Sequence[StatusResult]) -> None:
         table(("device", "release", "state", "board", *application, "smoke passed"), rows)
     for result in results:
         if not result["release"]:
-            say(f"{result['device']} has no live release in {result['prefix']}")
+            tell(f"{result['device']} has no live release in {result['prefix']}")
         _draw_service(result)
         if result.get("healthy"):
-            say(f"{result['device']} is healthy")
+            tell(f"{result['device']} is healthy")
         if result["locked_by"]:
-            say(f"{result['device']} is busy with a job of {result['locked_by']}")
+            tell(f"{result['device']} is busy with a job of {result['locked_by']}")
         _draw_changes(result)
 
 
 def draw_runs(results: Sequence[RunResult]) -> None:
     for result in results:
-        say(f"== {result['device']}: exit {result['exit_code']}")
+        tell(f"== {result['device']}: exit {result['exit_code']}")
         for line in (*result["stdout"].splitlines(), *result["stderr"].splitlines()):
             say(line.expandtabs())
 
@@ -137,7 +137,7 @@ def draw_copies(results: Sequence[CopyResult]) -> None:
         names = result["files"]
         files = posixpath.basename(names[0]) if len(names) == 1 else f"{len(names):,} files"
         folder = PurePosixPath(result["folder"], posixpath.commonpath([*map(posixpath.dirname, names)] or [""]))
-        say(f"{result['device']}: copied {files} ({_size(result['bytes'])}) into {folder}")
+        tell(f"{result['device']}: copied {files} ({_size(result['bytes'])}) into {folder}")
 
 
 def draw_summary(results: Sequence[models.RunResult]) -> None:
@@ -163,14 +163,14 @@ def _draw_service(result: DeployResult | RollbackResult | StatusResult) -> None:
         restarts = "1 restart" if service["restarts"] == 1 else f"{service['restarts']} restarts"
         boot = "starts at boot" if service["starts_at_boot"] else "does not start at boot"
         unit = f"the {service['scope']} unit {service['unit']}"
-        say(f"{result['device']}: {unit} is {service['state']}{since}; {restarts}; {boot}")
+        tell(f"{result['device']}: {unit} is {service['state']}{since}; {restarts}; {boot}")
     for warning in result["warnings"]:
-        say(f"warning: {result['device']}: {warning}")
+        tell(f"warning: {result['device']}: {warning}")
 
 
 def _draw_changes(result: RollbackResult | StatusResult) -> None:
     for change in result["changes"]:
-        say(f"warning: {result['device']} has changed since its last passing smoke test: {change}")
+        tell(f"warning: {result['device']} has changed since its last passing smoke test: {change}")
 
 
 def _health(result: DeployResult) -> str:

@@ -39,14 +39,14 @@ def unpacked_packages(names: Sequence[str], toolchain: Toolchain, progress: Prog
     """A cached folder of the packages and all that they depend on. Each package's copyright file is in licenses/."""
     if toolchain.abi == Abi.ANDROID_ARM64:
         raise InputError("Debian's packages cannot serve an Android build", "take `application.packages` out")
-    root = Area.TOOLCHAINS.path(f"packages-{digest([toolchain.suite, toolchain.abi, sorted(names), _LAYOUT])}")
+    root = Area.TOOLCHAINS.path(f"packages-{digest([toolchain.library_suite, toolchain.abi, sorted(names), _LAYOUT])}")
 
     def fill(folder: Path) -> None:
         with (
             progress.step(f"Fetching Debian's {', '.join(names)} for {toolchain.abi}"),
-            downloaded(toolchain.suite, names, toolchain.abi) as files,
+            downloaded(toolchain.library_suite, names, toolchain.abi) as files,
         ):
-            _unpack([file for file in files if not _RUNTIME.match(file.name)], toolchain.suite, folder)
+            _unpack([file for file in files if not _RUNTIME.match(file.name)], toolchain.library_suite, folder)
         for described in (path for path in folder.rglob("*.pc") if not path.is_symlink()):
             text = described.read_text(errors="replace")
             described.write_text(re.sub(r"(=|-[IL])(?=/usr\b)", lambda found: f"{found[1]}{root}", text))
@@ -55,8 +55,8 @@ def unpacked_packages(names: Sequence[str], toolchain: Toolchain, progress: Prog
     try:
         return cached_folder(root, fill, progress)
     except UnknownPackage as error:
-        hint = f"correct `application.packages`; the names are those of Debian {toolchain.suite} for {toolchain.abi}"
-        raise InputError(error.message, hint) from None
+        source = f"Debian {toolchain.library_suite} for {toolchain.abi}"
+        raise InputError(error.message, f"correct `application.packages`; the names are those of {source}") from None
 
 
 def library_folders(root: Path) -> list[Path]:

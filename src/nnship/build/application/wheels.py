@@ -23,6 +23,7 @@ from nnship.files import digest, files_below, sha256_file, write_text
 from nnship.plan.components import components_of
 from nnship.plan.wheels import wheels_among
 from nnship.progress import Progress
+from nnship.seals import quick_damage
 
 SITE, SCRIPTS = "site-packages", "bin"  # the folders of an unpacked wheel
 _FILES = schema.mapping(
@@ -68,7 +69,7 @@ def wheels_for(requirements: Requirements, board: Profile, project: Path, progre
             write_text(path, _lock_text(lock | {target: (requirements.key, files)}))
             progress.note(f"Locked {title} in {path}; commit that file")
     files = {file: sha256 for file, sha256 in files.items() if name_and_version(file) not in in_bundle}
-    if lacking := {file: sha256 for file, sha256 in files.items() if not _folder(sha256, board).is_dir()}:
+    if lacking := {file: sha256 for file, sha256 in files.items() if not _is_cached(_folder(sha256, board))}:
         with progress.step(f"Fetching {title}"), scratch() as folder:
             _keep(download(requirements.pinned_to(lacking), board, folder, ["--no-deps"]), board, set(), progress)
     return [UnpackedWheel(file, sha256, _folder(sha256, board)) for file, sha256 in files.items()]
@@ -103,6 +104,10 @@ def _keep(files: Sequence[Path], board: Profile, unused: set[tuple[str, str]], p
 
 def _folder(sha256: str, board: Profile) -> Path:
     return Area.SOURCES.path(f"wheel-{board.abi}-{sha256[:24]}")
+
+
+def _is_cached(folder: Path) -> bool:
+    return folder.is_dir() and not quick_damage(folder)
 
 
 def _unpack(wheel: Path, board: Profile, folder: Path) -> None:

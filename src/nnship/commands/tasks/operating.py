@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 import threading
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnship.commands import console
@@ -16,6 +15,7 @@ from nnship.commands.fleet_results import partial_results
 from nnship.commands.frame import Call, task
 from nnship.commands.tasks.devices import for_each, real_targets
 from nnship.errors import InputError
+from nnship.paths import expanded
 
 if TYPE_CHECKING:
     from nnship.results.applications import LogLine
@@ -90,7 +90,7 @@ def copy(call: Call[CopyJson]) -> None:
         raise InputError("`copy` goes one way", "give either --put FILE or --get NAME")
     targets = real_targets(call.flags, "copy")
     if sent:
-        paths, folder = [Path(name).expanduser() for name in sent], inner_name("to", to)
+        paths, folder = [expanded(name) for name in sent], inner_name("to", to)
         if "" in sent:  # as an unset variable gives; it would mean the whole working directory
             raise InputError("--put is empty", "name a file or a folder")
         doing = f"send {len(files_to_put(paths, folder))} files to"

@@ -64,7 +64,7 @@ def put_files(device: RemoteDevice, prefix: str, files: Mapping[str, Path]) -> N
 def get_files(device: RemoteDevice, prefix: str, names: Sequence[str], local: Path) -> dict[str, int]:
     """Copies files or folders to the same names below `local`, with their times. Returns each file's size."""
     data, members = f"{prefix}/{DATA}", shlex.join(f"./{name}" for name in names)
-    check = f'cd {quote(data)} 2>/dev/null || {{ echo ./; exit 0; }}\n'
+    check = f"cd {quote(data)} 2>/dev/null || {{ echo ./; exit 0; }}\n"
     check += f'for it in {members}; do [ -e "$it" ] || echo "$it"; done'
     if lacking := device.script(check, "look for the files").decode(errors="replace").splitlines():
         raise InputError(

@@ -63,9 +63,11 @@ def adbd_tree(progress: Progress) -> Path:
     return packages.cached(folder, "Fetching Debian's adbd", progress, add_start_script)
 
 
-def unpack_userland(root: Path, packages: Sequence[str], left_out: re.Pattern[str], architecture: str = ABI) -> None:
+def unpack_userland(
+    root: Path, packages: Sequence[str], left_out: re.Pattern[str], architecture: str = ABI, suite: str = SUITE
+) -> None:
     """Unpacks a root to boot: the packages and all that they depend on, with a merged /usr. No script is run."""
-    unpack_root(root, SUITE, packages, architecture, left_out)
+    unpack_root(root, suite, packages, architecture, left_out)
 
 
 def unpack_kernel(folder: Path, modules: Path, names: Sequence[str]) -> None:
