@@ -19,7 +19,7 @@ from nnship.cache import locked
 from nnship.plan.plan import make_plan
 from nnship.workflows.build import ensure_bundle
 
-TARGET = 90
+TARGET = 60
 
 ensure_bundle(make_plan(load_profile("rpi4")))
 with tempfile.TemporaryDirectory(dir=paths.cache()) as folder:

@@ -16,7 +16,7 @@ Delegated ViewOf(const TfLiteNode& delegateNode) {
 std::string DelegateObjection(const TfLiteContext& context, const TfLiteNode& node,
                               const TfLiteRegistration& registration) {
     std::vector<upstream::NNAPIValidationFailure> failures;
-    if (upstream::NNAPIDelegateKernel::Validate(&context, &registration, ANEURALNETWORKS_FEATURE_LEVEL_4,
+    if (upstream::NNAPIDelegateKernel::Validate(&context, &registration, ANEURALNETWORKS_FEATURE_LEVEL_5,
                                                 &node, true, nullptr, &failures)) {
         return "";
     }

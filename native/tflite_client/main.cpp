@@ -8,6 +8,7 @@
 #include <tensorflow/lite/core/model_builder.h>
 #include <tensorflow/lite/delegates/nnapi/nnapi_delegate.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -75,6 +76,8 @@ public:
         tflite::StatefulNnApiDelegate::Options options;
         options.allow_fp16 = m_Settings.fp16;
         options.max_number_delegated_partitions = 0; // no limit
+        // The runtime's own CPU device is as slow as CpuRef, so it is allowed whenever that is.
+        options.disallow_nnapi_cpu = std::count(m_Settings.backends.begin(), m_Settings.backends.end(), "CpuRef") == 0;
         m_Delegate = std::make_unique<tflite::StatefulNnApiDelegate>(options);
         m_Complaints.Require(m_Interpreter->ModifyGraphWithDelegate(m_Delegate.get()) == kTfLiteOk);
         Survey();

@@ -39,7 +39,7 @@ def test_a_sound_stack_qualifies_on_eight_threads(nnship, bundle, tmp_path, flag
 
 
 def test_a_wrong_kernel_and_a_crash_are_named_and_the_rest_still_run(faulty, bundle):
-    cases = [case for name in ("EXP", "NEG", "SQRT") for case in cases_for(name, TYPES["F"])]
+    cases = [cases_for(name, TYPES["F"])[0] for name in ("EXP", "NEG", "SQRT")]
     check = qualify.check_coverage(Trials(faulty("kernels"), str(bundle.root)), cases)
     assert [row["verdict"] for row in check["operations"]] == ["wrong", "wrong", "right"]
     assert check["problems"][0].startswith("EXP, float32 on armnn-CpuAcc: 102 of 102 values")

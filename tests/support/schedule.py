@@ -22,6 +22,7 @@ _LONGEST = (
     "routes/test_any_model",
     "building/test_nothing_lost",
     "frozen/test_task_json",
+    "nnapi/test_android_cases",
     "nnapi/test_plugins",
     "inference/test_public_models",
     "inference/test_on_the_emulator",

@@ -9,6 +9,7 @@ from nnship.routes.result import Layer, Run, Settings, first_layers
 
 # CpuRef is tens of times slower, so this share of the work adds about a tenth to the time.
 _MINOR_SHARE = 1 / 500
+_SLOW = ("CpuRef", "reference")  # the second is the NNAPI runtime's own CPU device, which stands behind CpuRef
 # These read no values, or are plain scalar code in every runtime, so no backend would run them faster.
 _NO_SLOWER = ("SHAPE", "RANK", "Shape", "TFLite_Detection_PostProcess")
 # The axis of the weights, the second input, that counts output channels. Each output sums over the other axes.
@@ -50,7 +51,7 @@ def _fallen(
     run: Run, settings: Settings, allowed: Sequence[str], model: Model | None
 ) -> tuple[list[Layer], list[Layer]]:
     """The layers on CpuRef that nobody allowed: the cheap ones, and the slow ones."""
-    fallen = [layer for layer in run.layers if layer.backend == "CpuRef" and not layer.type.startswith(COPIES)]
+    fallen = [layer for layer in run.layers if layer.backend in _SLOW and not layer.type.startswith(COPIES)]
     fallen = [layer for layer in fallen if settings.backends[0] != "CpuRef" and not layer.is_among(allowed)]
     cheap = _cheap(model, {layer.operator for layer in fallen}) if model and fallen else set()
     return (

@@ -95,6 +95,8 @@ def _case(record: Record, open_shapes: bool) -> AndroidCase:
     fed = [_values(operands[index]) for index in record["inputs"]]
     half = bool(record.get("relaxed")) or any(each["type"] == "TENSOR_FLOAT16" for each in operands)
     outputs = [_output(operands[index], half, name) for index in record["outputs"]]
+    if not outputs:
+        raise ValueError("it has no output")
     # Some cases are invalid only for the shape that they declare.
     open_shapes = open_shapes and not must_fail
     model = _packed(

@@ -88,8 +88,10 @@ def _binary(new: New) -> None:
         else:
             y = case.input(other, 0.5 if case.operation == "DIV" else -2, 2)
         fused = [0 if case.kind.dtype == "int32" else fuse] if case.operation in ("ADD", "SUB", "MUL", "DIV") else []
-        result = _BINARY[case.operation](x.real, y.real)
-        result = np.floor(result) if case.kind.dtype == "int32" else result
+        with np.errstate(divide="ignore"):
+            result = _BINARY[case.operation](x.real, y.real)
+        if case.kind.dtype == "int32":
+            result = np.floor(np.nan_to_num(result, posinf=0, neginf=0))  # NNAPI divides downwards, and by 0 gives 0
         case.apply([x, y, *fused], case.result(np.clip(result, *FUSED[fused[0]]) if fused else result))
 
 

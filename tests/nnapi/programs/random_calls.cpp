@@ -82,7 +82,9 @@ void Build(Model& model, const nnship::Case& it) {
         if (scales.scaleCount > 0) {
             Note(NN(Model_setOperandSymmPerChannelQuantParams)(model, model.count - 1, Maybe(&scales)));
         }
-        if (operand.constant) {
+        if (operand.type == CODE(MODEL) && operand.value.size() == 4 && operand.value[0] < it.called.size()) {
+            Note(NN(Model_setOperandValueFromModel)(model, model.count - 1, it.called[operand.value[0]].Build().get()));
+        } else if (operand.constant) {
             Note(NN(Model_setOperandValue)(model, model.count - 1,
                                            operand.value.empty() ? nullptr : operand.value.data(),
                                            operand.value.size()));
@@ -122,7 +124,9 @@ void Sequence(nnship::Case it) {
     HANDLE(Execution) execution;
     HANDLE(Event) event;
     NN(Device)* device = nullptr;
-    OK(NN(_getDevice)(0, &device));
+    uint32_t devices = 0;
+    OK(NN(_getDeviceCount)(&devices));
+    OK(NN(_getDevice)(Below(2) * (devices - 1), &device));
     uint32_t dimensions[64];
     uint64_t duration = 0;
     bool supported[64];
@@ -142,7 +146,9 @@ void Sequence(nnship::Case it) {
             });
         },
         [&] { Note(NN(Compilation_finish)(compilation)); },
-        [&] { make(execution, [&](auto to) { return NN(Execution_create)(compilation, to); }); },
+        [&] {
+ make(execution, [&](auto to) { return NN(Execution_create)(compilation, to); });
+ Note(NN(Execution_setLoopTimeout)(execution, 10'000'000)); },
         [&] {
             for (size_t index = 0; index < it.inputs.size(); ++index) {
                 auto& bytes = buffers.emplace_back(it.samples[0][index]);
@@ -184,6 +190,9 @@ void Sequence(nnship::Case it) {
             Note(NN(Execution_setOutputFromMemory)(execution, 0, nullptr, mapped, Below(1100),
                                                    it.outputSizes[0]));
         },
+        [&] { Note(NN(Execution_setReusable)(execution, true)); },
+        [&] { Note(NN(Execution_enableInputAndOutputPadding)(execution, true)); },
+        [&] { Note(NN(Compilation_getPreferredMemoryPaddingForInput)(compilation, Below(3), Maybe(dimensions))); },
         [&] { Note(NN(Execution_setMeasureTiming)(execution, true)); },
         [&] { Note(NN(Execution_setTimeout)(execution, OneOf<uint64_t>({0, 1, UINT64_MAX}))); },
         [&] { Note(NN(Execution_getDuration)(execution, Below(6) - 1, &duration)); },

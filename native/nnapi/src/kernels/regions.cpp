@@ -17,7 +17,7 @@ Shape RegionsShape(const Kernel& op, const Image& image) {
 }
 
 // Where a box starts and ends along axis 1 or 2, in the image's pixels.
-std::pair<float, float> Extent(const Kernel& op, const Image& image, size_t box, size_t axis) {
+std::array<float, 2> Extent(const Kernel& op, const Image& image, size_t box, size_t axis) {
     const float scale = 1 / op.Float(4 + axis);
     const float start = static_cast<float>(op.Real(1, box * 4 + 2 - axis)) * scale;
     const float end = static_cast<float>(op.Real(1, box * 4 + 4 - axis)) * scale;

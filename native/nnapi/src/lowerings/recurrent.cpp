@@ -2,10 +2,81 @@
 #include "../lowering.hpp"
 
 #include <armnn/LstmParams.hpp>
+#include <armnn/QuantizedLstmParams.hpp>
 
 #include <deque>
 
 namespace nnship::nnapi::lower {
+namespace {
+
+// An LSTM's weights, as Arm NN takes them. They last as long as this does.
+class LstmWeights {
+public:
+    explicit LstmWeights(const Lowering& op) : m_Op(op) {}
+
+    // Those that every kind of LSTM has.
+    template <typename Parameters> Parameters Gates(size_t biases) {
+        Parameters given;
+    given.m_InputToInputWeights = At(1);
+    given.m_InputToForgetWeights = At(2);
+    given.m_InputToCellWeights = At(3);
+    given.m_InputToOutputWeights = At(4);
+    given.m_RecurrentToInputWeights = At(5);
+    given.m_RecurrentToForgetWeights = At(6);
+    given.m_RecurrentToCellWeights = At(7);
+    given.m_RecurrentToOutputWeights = At(8);
+        given.m_InputGateBias = At(biases, m_Op.Has(1));
+        given.m_ForgetGateBias = At(biases + 1);
+        given.m_CellBias = At(biases + 2);
+        given.m_OutputGateBias = At(biases + 3);
+        return given;
+    }
+
+    armnn::LstmInputParams All(size_t norms) {
+        const bool inputGate = m_Op.Has(1);
+        auto given = Gates<armnn::LstmInputParams>(12);
+    given.m_CellToInputWeights = At(9, inputGate && m_Op.Has(10));
+    given.m_CellToForgetWeights = At(10);
+    given.m_CellToOutputWeights = At(11);
+    given.m_ProjectionWeights = At(16);
+    given.m_ProjectionBias = At(17, m_Op.Has(16));
+    given.m_InputLayerNormWeights = At(norms, inputGate && m_Op.Has(norms + 1));
+    given.m_ForgetLayerNormWeights = At(norms + 1);
+    given.m_CellLayerNormWeights = At(norms + 2, m_Op.Has(norms + 1));
+    given.m_OutputLayerNormWeights = At(norms + 3);
+        return given;
+    }
+
+private:
+    const armnn::ConstTensor* At(size_t input, bool wanted = true) {
+        return wanted && m_Op.Has(input) ? &m_Kept.emplace_back(m_Op.Weights(input, InfoOf(m_Op.In(input)))) : nullptr;
+    }
+
+    const Lowering& m_Op;
+    std::deque<armnn::ConstTensor> m_Kept;
+};
+
+template <typename Descriptor> Descriptor DescribeLstm(const Lowering& op, size_t norms) {
+    Descriptor descriptor;
+    descriptor.m_CifgEnabled = !op.Has(1);
+    descriptor.m_PeepholeEnabled = op.Has(10);
+    descriptor.m_ProjectionEnabled = op.Has(16);
+    descriptor.m_LayerNormEnabled = op.Has(norms + 1);
+    return descriptor;
+}
+
+// `states` is where the two states stand among the inputs, and `slots` has the layer's slot for each output.
+void FinishLstm(Lowering& op, armnn::IConnectableLayer* layer, size_t states, const Indices& slots) {
+    op.Add(layer, {op.Tensor(0), op.Tensor(states), op.Tensor(states + 1)}, op.In(states).shape);
+    layer->GetOutputSlot(1).SetTensorInfo(InfoOf(op.In(states + 1))); // even if the operation lacks that output
+    for (size_t output = 0; output < op.OutputCount(); ++output) {
+        const Value value = &layer->GetOutputSlot(slots[output]);
+        value->SetTensorInfo(InfoOf(op.Out(output)));
+        op.Finish(value, output);
+    }
+}
+
+} // namespace
 
 void Rnn(Lowering& op) {
     const auto connected = [&](size_t input, size_t weights, bool biased) {
@@ -32,57 +103,36 @@ void Lstm(Lowering& op) {
     RequireSupport(op.In(0).type == ANEURALNETWORKS_TENSOR_FLOAT32, "Arm NN's LSTM is for float32");
     RequireSupport(op.Int(20) == tanhCode, "Arm NN's LSTM is used only with tanh");
     const size_t norms = sequence ? 24 : 23;
-    armnn::LstmDescriptor descriptor;
+    auto descriptor = DescribeLstm<armnn::LstmDescriptor>(op, norms);
     descriptor.m_ActivationFunc = tanhCode;
     descriptor.m_ClippingThresCell = op.Float(21);
     descriptor.m_ClippingThresProj = op.Float(22);
-    descriptor.m_CifgEnabled = !op.Has(1);
-    descriptor.m_PeepholeEnabled = op.Has(10);
-    descriptor.m_ProjectionEnabled = op.Has(16);
-    descriptor.m_LayerNormEnabled = op.Has(norms + 1);
     descriptor.m_TimeMajor = sequence && op.Flag(23);
-
-    std::deque<armnn::ConstTensor> kept;
-    const auto weights = [&](size_t input, bool wanted = true) -> const armnn::ConstTensor* {
-        return wanted && op.Has(input) ? &kept.emplace_back(op.Weights(input, InfoOf(op.In(input))))
-                                       : nullptr;
-    };
-    const bool inputGate = !descriptor.m_CifgEnabled;
-    armnn::LstmInputParams given;
-    given.m_InputToInputWeights = weights(1);
-    given.m_InputToForgetWeights = weights(2);
-    given.m_InputToCellWeights = weights(3);
-    given.m_InputToOutputWeights = weights(4);
-    given.m_RecurrentToInputWeights = weights(5);
-    given.m_RecurrentToForgetWeights = weights(6);
-    given.m_RecurrentToCellWeights = weights(7);
-    given.m_RecurrentToOutputWeights = weights(8);
-    given.m_CellToInputWeights = weights(9, inputGate && descriptor.m_PeepholeEnabled);
-    given.m_CellToForgetWeights = weights(10);
-    given.m_CellToOutputWeights = weights(11);
-    given.m_InputGateBias = weights(12, inputGate);
-    given.m_ForgetGateBias = weights(13);
-    given.m_CellBias = weights(14);
-    given.m_OutputGateBias = weights(15);
-    given.m_ProjectionWeights = weights(16);
-    given.m_ProjectionBias = weights(17, descriptor.m_ProjectionEnabled);
-    given.m_InputLayerNormWeights = weights(norms, inputGate && descriptor.m_LayerNormEnabled);
-    given.m_ForgetLayerNormWeights = weights(norms + 1);
-    given.m_CellLayerNormWeights = weights(norms + 2, descriptor.m_LayerNormEnabled);
-    given.m_OutputLayerNormWeights = weights(norms + 3);
-
-    auto* layer = sequence ? op.Network().AddUnidirectionalSequenceLstmLayer(descriptor, given, op.Name())
-                           : op.Network().AddLstmLayer(descriptor, given, op.Name());
-    op.Add(layer, {op.Tensor(0), op.Tensor(18), op.Tensor(19)}, sequence ? op.In(18).shape : op.Out().shape);
-    // The sequence layer has its two states first, and the operation has them last, if at all.
+    LstmWeights weights(op);
     if (sequence) {
-        layer->GetOutputSlot(1).SetTensorInfo(InfoOf(op.In(19)));
+        FinishLstm(op, op.Network().AddUnidirectionalSequenceLstmLayer(descriptor, weights.All(norms), op.Name()), 18, {2, 0, 1});
+    } else {
+        FinishLstm(op, op.Network().AddLstmLayer(descriptor, weights.All(norms), op.Name()), 18, {0, 1, 2, 3});
     }
-    for (unsigned output = 0; output < op.OutputCount(); ++output) {
-        const Value value = &layer->GetOutputSlot(sequence ? (output + 2) % 3 : output);
-        value->SetTensorInfo(InfoOf(op.Out(output)));
-        op.Finish(value, output);
-    }
+}
+
+void QuantizedLstm(Lowering& op) {
+    auto descriptor = DescribeLstm<armnn::QLstmDescriptor>(op, 20);
+    RequireSupport(!descriptor.m_PeepholeEnabled, "Arm NN's quantized LSTM is used only without peepholes");
+    descriptor.m_CellClip = op.Float(24);
+    descriptor.m_ProjectionClip = op.Float(25);
+    descriptor.m_InputIntermediateScale = op.Float(26);
+    descriptor.m_ForgetIntermediateScale = op.Float(27);
+    descriptor.m_CellIntermediateScale = op.Float(28);
+    descriptor.m_OutputIntermediateScale = op.Float(29);
+    descriptor.m_HiddenStateZeroPoint = op.Int(30);
+    descriptor.m_HiddenStateScale = op.Float(31);
+    FinishLstm(op, op.Network().AddQLstmLayer(descriptor, LstmWeights(op).All(20), op.Name()), 18, {0, 1, 2});
+}
+
+void Quantized16BitLstm(Lowering& op) {
+    LstmWeights weights(op);
+    FinishLstm(op, op.Network().AddQuantizedLstmLayer(weights.Gates<armnn::QuantizedLstmInputParams>(9), op.Name()), 13, {0, 1});
 }
 
 } // namespace nnship::nnapi::lower
