@@ -77,7 +77,8 @@ public:
         options.allow_fp16 = m_Settings.fp16;
         options.max_number_delegated_partitions = 0; // no limit
         // The runtime's own CPU device is as slow as CpuRef, so it is allowed whenever that is.
-        options.disallow_nnapi_cpu = std::count(m_Settings.backends.begin(), m_Settings.backends.end(), "CpuRef") == 0;
+        options.disallow_nnapi_cpu =
+            std::count(m_Settings.backends.begin(), m_Settings.backends.end(), "CpuRef") == 0;
         m_Delegate = std::make_unique<tflite::StatefulNnApiDelegate>(options);
         m_Complaints.Require(m_Interpreter->ModifyGraphWithDelegate(m_Delegate.get()) == kTfLiteOk);
         Survey();

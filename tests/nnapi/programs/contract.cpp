@@ -63,7 +63,8 @@ void bad_operands() {
     GIVES(BAD_DATA, NN(Model_setOperandValue)(model, -1, ones.data(), 16));
     GIVES(UNEXPECTED_NULL, NN(Model_setOperandValue)(model, x, nullptr, 16));
     const uint32_t filter = model.Tensor({4, 2}, CODE(TENSOR_QUANT8_SYMM_PER_CHANNEL));
-    const NN(SymmPerChannelQuantParams) wrongAxis{1, 4, ones.data()}, right{0, 4, ones.data()}, none{0, 4, nullptr};
+    const NN(SymmPerChannelQuantParams) wrongAxis{1, 4, ones.data()}, right{0, 4, ones.data()},
+        none{0, 4, nullptr};
     GIVES(BAD_DATA, NN(Model_setOperandSymmPerChannelQuantParams)(model, filter, &none));
     GIVES(BAD_DATA, NN(Model_setOperandSymmPerChannelQuantParams)(model, filter, &wrongAxis));
     GIVES(BAD_DATA, NN(Model_setOperandSymmPerChannelQuantParams)(model, x, &right));
@@ -103,7 +104,8 @@ void bad_graphs() {
 void faults_pass_finish_and_fail_to_compile() {
     const auto fails = [](uint32_t otherSize, uint32_t outputSize, int32_t fuse, const char* message) {
         Model model;
-        const uint32_t x = model.Tensor({4}), other = model.Tensor({otherSize}), y = model.Tensor({outputSize});
+        const uint32_t x = model.Tensor({4}), other = model.Tensor({otherSize}),
+                       y = model.Tensor({outputSize});
         OK(model.Operation(CODE(ADD), {x, other, model.Int(fuse)}, {y}));
         OK(model.Finish({x, other}, {y}));
         EXPECT(!Supports("nnapi-reference", model) && !Supports("armnn-CpuRef", model));
@@ -131,7 +133,8 @@ void a_failed_finish_closes_the_model() {
 void what_android_refuses_but_has_always_worked_here() {
     Model model;
     const uint32_t unused = 7, x = model.Tensor({4}), late = model.Tensor({4}), y = model.Tensor({4});
-    const NN(OperandType) scalar{CODE(INT32), 0, &unused, 0, 0}, vague{CODE(TENSOR_FLOAT32), 0, nullptr, 0, 0};
+    const NN(OperandType) scalar{CODE(INT32), 0, &unused, 0, 0},
+        vague{CODE(TENSOR_FLOAT32), 0, nullptr, 0, 0};
     OK(model.Operation(CODE(ADD), {x, late, model.Int(0)}, {y}));
     OK(NN(Model_addOperand)(model, &scalar));
     GIVES(BAD_DATA, model.Finish({x}, {y}));
@@ -155,7 +158,8 @@ void large_constants_are_copied_at_finish() {
     Floats weights(100, 1), out(100);
     Model model;
     const uint32_t x = model.Tensor({100}), y = model.Tensor({100});
-    OK(model.Operation(CODE(ADD), {x, model.Constant(CODE(TENSOR_FLOAT32), {100}, weights), model.Int(0)}, {y}));
+    OK(model.Operation(CODE(ADD), {x, model.Constant(CODE(TENSOR_FLOAT32), {100}, weights), model.Int(0)},
+                       {y}));
     weights.assign(100, 2);
     OK(model.Finish({x}, {y}));
     weights.assign(100, 3);
@@ -168,7 +172,8 @@ void parameters_as_inputs() {
     const uint32_t x = model.Tensor({4}), fuse = model.Tensor({}, CODE(INT32)), y = model.Tensor({4});
     OK(model.Operation(CODE(ADD), {x, x, fuse}, {y}));
     OK(model.Finish({x, fuse}, {y}));
-    const Floats in{-1, 0.25, 2, 4}, byCode[] = {{-2, 0.5, 4, 8}, {0, 0.5, 4, 8}, {-1, 0.5, 1, 1}, {0, 0.5, 4, 6}};
+    const Floats in{-1, 0.25, 2, 4},
+        byCode[] = {{-2, 0.5, 4, 8}, {0, 0.5, 4, 8}, {-1, 0.5, 1, 1}, {0, 0.5, 4, 6}};
     for (const char* name : {"any", "armnn-CpuRef", "nnapi-reference"}) {
         Floats out(4);
         int32_t code = 0;
@@ -186,7 +191,8 @@ void parameters_as_inputs() {
 // The test reads the log, to count the plans that were made.
 void plans_are_kept_by_value() {
     Model model;
-    const uint32_t x = model.Tensor({8}), begin = model.Tensor({1}, CODE(TENSOR_INT32)), y = model.Tensor({1});
+    const uint32_t x = model.Tensor({8}), begin = model.Tensor({1}, CODE(TENSOR_INT32)),
+                   y = model.Tensor({1});
     OK(model.Operation(CODE(SLICE), {x, begin, model.Constant<int32_t>(CODE(TENSOR_INT32), {1}, {1})}, {y}));
     OK(model.Finish({x, begin}, {y}));
     const Floats in{0, 1, 2, 3, 4, 5, 6, 7};
@@ -204,7 +210,8 @@ void plans_are_kept_by_value() {
 void computed_parameters() {
     Model model;
     const uint32_t x = model.Tensor({4}), half = model.Tensor({1}, CODE(TENSOR_INT32)),
-                   times = model.Tensor({1}, CODE(TENSOR_INT32)), tiled = model.Tensor({}), y = model.Tensor({});
+                   times = model.Tensor({1}, CODE(TENSOR_INT32)), tiled = model.Tensor({}),
+                   y = model.Tensor({});
     OK(model.Operation(CODE(ADD), {half, half, model.Int(0)}, {times}));
     OK(model.Operation(CODE(TILE), {x, times}, {tiled}));
     OK(model.Operation(CODE(NEG), {tiled}, {y}));
@@ -218,7 +225,8 @@ void computed_parameters() {
         const int expected = (given = each) > 1 ? CODE(OUTPUT_INSUFFICIENT_SIZE) : CODE(NO_ERROR);
         uint32_t length = 99;
         EXPECT(NN(Execution_compute)(execution) == expected);
-        EXPECT(NN(Execution_getOutputOperandDimensions)(execution, 0, &length) == expected && length == 8U * each);
+        EXPECT(NN(Execution_getOutputOperandDimensions)(execution, 0, &length) == expected &&
+               length == 8U * each);
     }
     EXPECT(out == (Floats{-1, -2, -3, -4, -1, -2, -3, -4}));
 }
@@ -266,7 +274,8 @@ void reusable_and_padded_executions() {
     for (const float value : {1.F, 2.F, 3.F, 4.F}) {
         std::fill(in.begin(), in.end(), value);
         HANDLE(Event) event;
-        OK(value == 1 || value == 4 ? NN(Execution_compute)(execution) : NN(Execution_startCompute)(execution, &event.it));
+        OK(value == 1 || value == 4 ? NN(Execution_compute)(execution)
+                                    : NN(Execution_startCompute)(execution, &event.it));
         OK(event.it ? NN(Event_wait)(event) : 0);
         EXPECT(out[3] == 2 * value && out[4] == 7);
     }
@@ -495,18 +504,28 @@ void extensions() {
 #define SCENARIO(name) {#name, name}
 
 int main(int, char** arguments) {
-    const std::map<std::string, void (*)()> scenarios{SCENARIO(devices),
-                                                      SCENARIO(bad_operands),
-                                                      SCENARIO(bad_graphs),
-                                                      SCENARIO(faults_pass_finish_and_fail_to_compile),SCENARIO(a_failed_finish_closes_the_model),SCENARIO(what_android_refuses_but_has_always_worked_here),SCENARIO(large_constants_are_copied_at_finish),SCENARIO(parameters_as_inputs),SCENARIO(plans_are_kept_by_value),SCENARIO(computed_parameters),SCENARIO(an_endless_loop_times_out),SCENARIO(reusable_and_padded_executions),SCENARIO(calls_out_of_order),
-                                                      SCENARIO(operations_in_any_order),
-                                                      SCENARIO(support_is_in_the_order_added),
-                                                      SCENARIO(open_shapes),
-                                                      SCENARIO(mapped_memory),
-                                                      SCENARIO(described_memory),
-                                                      SCENARIO(fences),
-                                                      SCENARIO(timing_and_timeouts),
-                                                      SCENARIO(extensions)};
+    const std::map<std::string, void (*)()> scenarios{
+        SCENARIO(devices),
+        SCENARIO(bad_operands),
+        SCENARIO(bad_graphs),
+        SCENARIO(faults_pass_finish_and_fail_to_compile),
+        SCENARIO(a_failed_finish_closes_the_model),
+        SCENARIO(what_android_refuses_but_has_always_worked_here),
+        SCENARIO(large_constants_are_copied_at_finish),
+        SCENARIO(parameters_as_inputs),
+        SCENARIO(plans_are_kept_by_value),
+        SCENARIO(computed_parameters),
+        SCENARIO(an_endless_loop_times_out),
+        SCENARIO(reusable_and_padded_executions),
+        SCENARIO(calls_out_of_order),
+        SCENARIO(operations_in_any_order),
+        SCENARIO(support_is_in_the_order_added),
+        SCENARIO(open_shapes),
+        SCENARIO(mapped_memory),
+        SCENARIO(described_memory),
+        SCENARIO(fences),
+        SCENARIO(timing_and_timeouts),
+        SCENARIO(extensions)};
     scenarios.at(arguments[1])();
     std::puts("passed");
 }

@@ -83,7 +83,8 @@ void Build(Model& model, const nnship::Case& it) {
             Note(NN(Model_setOperandSymmPerChannelQuantParams)(model, model.count - 1, Maybe(&scales)));
         }
         if (operand.type == CODE(MODEL) && operand.value.size() == 4 && operand.value[0] < it.called.size()) {
-            Note(NN(Model_setOperandValueFromModel)(model, model.count - 1, it.called[operand.value[0]].Build().get()));
+            Note(NN(Model_setOperandValueFromModel)(model, model.count - 1,
+                                                    it.called[operand.value[0]].Build().get()));
         } else if (operand.constant) {
             Note(NN(Model_setOperandValue)(model, model.count - 1,
                                            operand.value.empty() ? nullptr : operand.value.data(),
@@ -147,8 +148,9 @@ void Sequence(nnship::Case it) {
         },
         [&] { Note(NN(Compilation_finish)(compilation)); },
         [&] {
- make(execution, [&](auto to) { return NN(Execution_create)(compilation, to); });
- Note(NN(Execution_setLoopTimeout)(execution, 10'000'000)); },
+            make(execution, [&](auto to) { return NN(Execution_create)(compilation, to); });
+            Note(NN(Execution_setLoopTimeout)(execution, 10'000'000));
+        },
         [&] {
             for (size_t index = 0; index < it.inputs.size(); ++index) {
                 auto& bytes = buffers.emplace_back(it.samples[0][index]);
@@ -192,7 +194,9 @@ void Sequence(nnship::Case it) {
         },
         [&] { Note(NN(Execution_setReusable)(execution, true)); },
         [&] { Note(NN(Execution_enableInputAndOutputPadding)(execution, true)); },
-        [&] { Note(NN(Compilation_getPreferredMemoryPaddingForInput)(compilation, Below(3), Maybe(dimensions))); },
+        [&] {
+            Note(NN(Compilation_getPreferredMemoryPaddingForInput)(compilation, Below(3), Maybe(dimensions)));
+        },
         [&] { Note(NN(Execution_setMeasureTiming)(execution, true)); },
         [&] { Note(NN(Execution_setTimeout)(execution, OneOf<uint64_t>({0, 1, UINT64_MAX}))); },
         [&] { Note(NN(Execution_getDuration)(execution, Below(6) - 1, &duration)); },

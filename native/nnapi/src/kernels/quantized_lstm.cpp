@@ -1,8 +1,10 @@
 // The two quantized LSTMs. They round to whole numbers wherever NNAPI's integer definition does.
+#include "../fixed_point.hpp"
 #include "../kernel.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace nnship::nnapi::kernels {
 namespace {
@@ -11,11 +13,13 @@ constexpr double gateStep = 1.0 / 4096;   // of a gate before its activation
 constexpr double shareStep = 1.0 / 32768; // and after it
 
 double Int16(double value) {
-    return std::clamp(std::round(value), -32768.0, 32767.0);
+    return std::fmin(std::fmax(std::round(value), -32768.0), 32767.0);
 }
 
-double Share(int32_t activation, double real) {
-    return Int16(Activate(activation, real) / shareStep) * shareStep;
+// `steps` is a whole number, with 3 bits before its point unless that says otherwise.
+double Share(int32_t activation, double steps, int wholeBits = 3) {
+    const auto stored = static_cast<int32_t>(Int16(steps));
+    return (activation == tanhCode ? FixedTanh : FixedLogistic)(stored, wholeBits) * shareStep;
 }
 
 // A row of a matrix times a row of a batch, in real values.
@@ -26,6 +30,18 @@ double RowProduct(const Kernel& op, size_t matrix, size_t row, size_t vectors, s
         sum += op.Real(matrix, row * width + index) * op.Real(vectors, batch * width + index);
     }
     return sum;
+}
+
+// A row of one matrix, followed by that row of another.
+Reals Joined(const Kernel& op, size_t first, size_t second, size_t row) {
+    Reals values;
+    for (const size_t input : {first, second}) {
+        const size_t width = op.In(input).shape[1];
+        for (size_t index = 0; index < width; ++index) {
+            values.push_back(op.Real(input, row * width + index));
+        }
+    }
+    return values;
 }
 
 // The new cell state, as it is stored.
@@ -70,7 +86,7 @@ public:
             Normalize(gate, sums);
         }
         for (double& sum : sums) {
-            sum = Share(gate == 2 ? tanhCode : logisticCode, sum * gateStep);
+            sum = Share(gate == 2 ? tanhCode : logisticCode, sum);
         }
         return sums;
     }
@@ -126,15 +142,17 @@ void Quantized16BitLstm(Kernel& op) {
         const size_t batch = index / shape[1];
         const size_t unit = index % shape[1];
         const auto open = [&](size_t gate, int32_t activation) {
-            const double sum = RowProduct(op, 1 + gate, unit, 0, batch) +
-                               RowProduct(op, 5 + gate, unit, 14, batch) +
-                               op.Real(9 + gate, unit) * op.In(9 + gate).scale;
-            return Share(activation, Int16(sum / gateStep) * gateStep);
+            // The recurrent weights come first, and yet so does the input. Android's answers depend on that.
+            const Reals weights = Joined(op, 5 + gate, 1 + gate, unit);
+            const Reals values = Joined(op, 0, 14, batch);
+            const double bias = op.Real(9 + gate, unit) * op.In(9 + gate).scale;
+            const double sum = std::inner_product(weights.begin(), weights.end(), values.begin(), bias);
+            return Share(activation, sum / gateStep);
         };
         const double added = open(0, logisticCode) * open(2, tanhCode);
         const double cell = NextCell(op, 13, index, open(1, logisticCode), added) * op.In(13).scale;
         op.Write(index, cell);
-        op.Write(index, open(3, logisticCode) * Share(tanhCode, cell), 1);
+        op.Write(index, open(3, logisticCode) * Share(tanhCode, cell / gateStep), 1);
     }
 }
 
@@ -158,6 +176,9 @@ void QuantizedLstm(Kernel& op) {
     const double hiddenZero = op.Int(30);
     const double hiddenStep = op.Positive(31);
     const float cellStep = op.In(19).scale;
+    const auto cellBits = static_cast<int>(std::lround(std::log2(cellStep))) + 15;
+    Require(cellBits >= 0 && cellBits <= 6,
+            "its cell state's scale must be a power of 2, from 2^-15 to 2^-9");
     op.Shaped({batches, width}, 0);
     op.Shaped({batches, units}, 1);
     op.Shaped({batches, width}, 2);
@@ -177,7 +198,8 @@ void QuantizedLstm(Kernel& op) {
         }
         Reals hidden = gates.Open(3, batch, cell);
         for (size_t unit = 0; unit < units; ++unit) {
-            const double steps = std::round(hidden[unit] * Share(tanhCode, cell[unit]) / hiddenStep);
+            const double steps =
+                std::round(hidden[unit] * Share(tanhCode, cell[unit] / cellStep, cellBits) / hiddenStep);
             hidden[unit] = std::clamp(steps + hiddenZero, -128.0, 127.0);
         }
         for (size_t row = 0; row < width; ++row) {

@@ -90,7 +90,16 @@ void Unary(Lowering& op) {
                                         {ANEURALNETWORKS_RSQRT, Kind::Rsqrt},
                                         {ANEURALNETWORKS_SIN, Kind::Sin},
                                         {ANEURALNETWORKS_SQRT, Kind::Sqrt}});
-    op.FinishWith(op.Network().AddElementwiseUnaryLayer(kind, op.Name()));
+    auto* layer = op.Network().AddElementwiseUnaryLayer(kind, op.Name());
+    if (kind != Kind::Exp || op.OnCpuRef() || !op.IsExact()) {
+        return op.FinishWith(layer);
+    }
+    // Compute Library overflows a little early, so this is the square of exp(x / 2).
+    const auto activated = [&](Value value, const armnn::ActivationDescriptor& descriptor) {
+        return op.Add(op.Network().AddActivationLayer(descriptor, op.Name()), {value}, op.Out().shape);
+    };
+    const Value half = activated(op.Tensor(0), {armnn::ActivationFunction::Linear, 0.5F});
+    op.Finish(activated(op.Add(layer, {half}, op.Out().shape), armnn::ActivationFunction::Square));
 }
 
 void Floor(Lowering& op) {
@@ -138,6 +147,7 @@ void Requantize(Lowering& op) {
 }
 
 void Cast(Lowering& op) {
+    RequireSupport(op.In(0).type != ANEURALNETWORKS_TENSOR_QUANT8_SYMM, "Arm NN cannot copy this type");
     if (op.In(0).SameType(op.Out())) {
         return op.Finish(op.Reshaped(op.Tensor(0), op.In(0).shape));
     }

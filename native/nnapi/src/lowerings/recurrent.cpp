@@ -17,14 +17,14 @@ public:
     // Those that every kind of LSTM has.
     template <typename Parameters> Parameters Gates(size_t biases) {
         Parameters given;
-    given.m_InputToInputWeights = At(1);
-    given.m_InputToForgetWeights = At(2);
-    given.m_InputToCellWeights = At(3);
-    given.m_InputToOutputWeights = At(4);
-    given.m_RecurrentToInputWeights = At(5);
-    given.m_RecurrentToForgetWeights = At(6);
-    given.m_RecurrentToCellWeights = At(7);
-    given.m_RecurrentToOutputWeights = At(8);
+        given.m_InputToInputWeights = At(1);
+        given.m_InputToForgetWeights = At(2);
+        given.m_InputToCellWeights = At(3);
+        given.m_InputToOutputWeights = At(4);
+        given.m_RecurrentToInputWeights = At(5);
+        given.m_RecurrentToForgetWeights = At(6);
+        given.m_RecurrentToCellWeights = At(7);
+        given.m_RecurrentToOutputWeights = At(8);
         given.m_InputGateBias = At(biases, m_Op.Has(1));
         given.m_ForgetGateBias = At(biases + 1);
         given.m_CellBias = At(biases + 2);
@@ -35,21 +35,22 @@ public:
     armnn::LstmInputParams All(size_t norms) {
         const bool inputGate = m_Op.Has(1);
         auto given = Gates<armnn::LstmInputParams>(12);
-    given.m_CellToInputWeights = At(9, inputGate && m_Op.Has(10));
-    given.m_CellToForgetWeights = At(10);
-    given.m_CellToOutputWeights = At(11);
-    given.m_ProjectionWeights = At(16);
-    given.m_ProjectionBias = At(17, m_Op.Has(16));
-    given.m_InputLayerNormWeights = At(norms, inputGate && m_Op.Has(norms + 1));
-    given.m_ForgetLayerNormWeights = At(norms + 1);
-    given.m_CellLayerNormWeights = At(norms + 2, m_Op.Has(norms + 1));
-    given.m_OutputLayerNormWeights = At(norms + 3);
+        given.m_CellToInputWeights = At(9, inputGate && m_Op.Has(10));
+        given.m_CellToForgetWeights = At(10);
+        given.m_CellToOutputWeights = At(11);
+        given.m_ProjectionWeights = At(16);
+        given.m_ProjectionBias = At(17, m_Op.Has(16));
+        given.m_InputLayerNormWeights = At(norms, inputGate && m_Op.Has(norms + 1));
+        given.m_ForgetLayerNormWeights = At(norms + 1);
+        given.m_CellLayerNormWeights = At(norms + 2, m_Op.Has(norms + 1));
+        given.m_OutputLayerNormWeights = At(norms + 3);
         return given;
     }
 
 private:
     const armnn::ConstTensor* At(size_t input, bool wanted = true) {
-        return wanted && m_Op.Has(input) ? &m_Kept.emplace_back(m_Op.Weights(input, InfoOf(m_Op.In(input)))) : nullptr;
+        return wanted && m_Op.Has(input) ? &m_Kept.emplace_back(m_Op.Weights(input, InfoOf(m_Op.In(input))))
+                                         : nullptr;
     }
 
     const Lowering& m_Op;
@@ -68,7 +69,8 @@ template <typename Descriptor> Descriptor DescribeLstm(const Lowering& op, size_
 // `states` is where the two states stand among the inputs, and `slots` has the layer's slot for each output.
 void FinishLstm(Lowering& op, armnn::IConnectableLayer* layer, size_t states, const Indices& slots) {
     op.Add(layer, {op.Tensor(0), op.Tensor(states), op.Tensor(states + 1)}, op.In(states).shape);
-    layer->GetOutputSlot(1).SetTensorInfo(InfoOf(op.In(states + 1))); // even if the operation lacks that output
+    layer->GetOutputSlot(1).SetTensorInfo(
+        InfoOf(op.In(states + 1))); // even if the operation lacks that output
     for (size_t output = 0; output < op.OutputCount(); ++output) {
         const Value value = &layer->GetOutputSlot(slots[output]);
         value->SetTensorInfo(InfoOf(op.Out(output)));
@@ -110,9 +112,12 @@ void Lstm(Lowering& op) {
     descriptor.m_TimeMajor = sequence && op.Flag(23);
     LstmWeights weights(op);
     if (sequence) {
-        FinishLstm(op, op.Network().AddUnidirectionalSequenceLstmLayer(descriptor, weights.All(norms), op.Name()), 18, {2, 0, 1});
+        FinishLstm(op,
+                   op.Network().AddUnidirectionalSequenceLstmLayer(descriptor, weights.All(norms), op.Name()),
+                   18, {2, 0, 1});
     } else {
-        FinishLstm(op, op.Network().AddLstmLayer(descriptor, weights.All(norms), op.Name()), 18, {0, 1, 2, 3});
+        FinishLstm(op, op.Network().AddLstmLayer(descriptor, weights.All(norms), op.Name()), 18,
+                   {0, 1, 2, 3});
     }
 }
 
@@ -132,7 +137,9 @@ void QuantizedLstm(Lowering& op) {
 
 void Quantized16BitLstm(Lowering& op) {
     LstmWeights weights(op);
-    FinishLstm(op, op.Network().AddQuantizedLstmLayer(weights.Gates<armnn::QuantizedLstmInputParams>(9), op.Name()), 13, {0, 1});
+    FinishLstm(
+        op, op.Network().AddQuantizedLstmLayer(weights.Gates<armnn::QuantizedLstmInputParams>(9), op.Name()),
+        13, {0, 1});
 }
 
 } // namespace nnship::nnapi::lower

@@ -42,6 +42,7 @@ void Reduce(Lowering& op) {
 }
 
 void ArgMinMax(Lowering& op) {
+    RequireSupport(op.In(0).type != ANEURALNETWORKS_TENSOR_INT32, "Arm NN rounds large integers");
     armnn::ArgMinMaxDescriptor descriptor;
     descriptor.m_Function =
         op.Code() == ANEURALNETWORKS_ARGMAX ? armnn::ArgMinMaxFunction::Max : armnn::ArgMinMaxFunction::Min;
