@@ -23,7 +23,11 @@ def operand(lifetime, values, kind="TENSOR_FLOAT32"):
 
 def addition(name="sum", result=(11, 22, "inf"), fuse=0, **more):
     """Its activation is an input of the model."""
-    given = [operand("input", [1, 2, "inf"]), operand("constant_memory", [10, 20, 30]), operand("input", [fuse], "INT32")]
+    given = [
+        operand("input", [1, 2, "inf"]),
+        operand("constant_memory", [10, 20, 30]),
+        operand("input", [fuse], "INT32"),
+    ]
     operations = [{"type": "ADD", "inputs": [0, 1, 2], "outputs": [3]}]
     model = {"operands": [*given, operand("output", list(result))], "operations": operations}
     return {"name": name, **model, "inputs": [0, 2], "outputs": [3], **more}

@@ -44,7 +44,10 @@ def test_both_examples_are_exact_inside_a_mixed_graph(examples):
     emulator, bundle = examples
     coverage = Trials(emulator, str(bundle.root)).cover([mixed_graph(), mixed_graph(size=1)])
     assert coverage.problems == []
-    assert [(each["name"], each["type"]) for each in coverage.devices][2:-1] == [(MAX_ALPHA, "cpu"), (SCALE_SHIFT, "gpu")]
+    assert [(each["name"], each["type"]) for each in coverage.devices][2:-1] == [
+        (MAX_ALPHA, "cpu"),
+        (SCALE_SHIFT, "gpu"),
+    ]
     ran = [(each.device, each.placed) for each in coverage.attempts if each.supported]
     assert ran == [(TOGETHER, ("armnn-CpuAcc", MAX_ALPHA, SCALE_SHIFT, "armnn-CpuAcc"))] * 2
     assert str(ROOT) not in (bundle.root / "manifest.json").read_text()

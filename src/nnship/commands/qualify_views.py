@@ -44,7 +44,11 @@ def _draw_cases(cases: CasesCheck) -> None:
     ]
     table(("operation", "right", *names), rows, right=("right", *names))
     counts = ("cases that it supports", "cases that it ran wholly")
-    table(("NNAPI device", *counts), [(each["name"], each["supported"], each["wholly"]) for each in cases["devices"]], right=counts)
+    table(
+        ("NNAPI device", *counts),
+        [(each["name"], each["supported"], each["wholly"]) for each in cases["devices"]],
+        right=counts,
+    )
 
 
 def _draw_backends(sweeps: list[SweepCheck]) -> None:

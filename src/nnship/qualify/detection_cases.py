@@ -16,7 +16,11 @@ _SURVIVORS = [1, 2]
 
 
 def _as_boxes(case: Case, values: Any, letter: str = "A") -> Operand:
-    return encode(np.array(values), TYPES[letter], _EIGHTHS) if case.kind.quantized else encode(np.array(values), case.kind)
+    return (
+        encode(np.array(values), TYPES[letter], _EIGHTHS)
+        if case.kind.quantized
+        else encode(np.array(values), case.kind)
+    )
 
 
 def _box_result(case: Case, values: Any) -> Operand:

@@ -28,7 +28,11 @@ def _function(new: New) -> None:
 
 @makes("POW")
 def _power(new: New) -> None:
-    exponents: dict[str, Any] = {"many exponents": [0, 1, 2, 3, -1, -2, 0.5, -1.5, 7, 20.25], "a square": [2], "a cube": [3]}
+    exponents: dict[str, Any] = {
+        "many exponents": [0, 1, 2, 3, -1, -2, 0.5, -1.5, 7, 20.25],
+        "a square": [2],
+        "a cube": [3],
+    }
     for variant, values in exponents.items():
         case = new(f"its whole range, {variant}")
         x = case.given(_whole_range(case)[::7, None])

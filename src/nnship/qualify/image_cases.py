@@ -110,7 +110,9 @@ def _grouped_convolution(new: New) -> None:
         x, image = _image(case, (2, 8, 7, 6), form.nchw)
         weights, bias = _weights(case, x, (12, 3, 2, 6 // groups), 0, case.kind.quantized and groups != 3)
         windows = np.split(form.windows(image, (3, 2), 0, dilates=False), groups, 3)
-        parts = [np.einsum("nhwcyx,oyxc->nhwo", *pair) for pair in zip(windows, np.split(weights.real, groups), strict=True)]
+        parts = [
+            np.einsum("nhwcyx,oyxc->nhwo", *pair) for pair in zip(windows, np.split(weights.real, groups), strict=True)
+        ]
         result = _laid_out(np.clip(np.concatenate(parts, 3) + bias.real, *FUSED[form.fuse]), form.nchw)
         case.apply([x, weights, bias, *form.leading(), groups, *form.trailing(False)], case.result(result))
 

@@ -173,7 +173,9 @@ def _quantized_lstm(new: New) -> None:
     biases = [case.constant(encode(case.random((_UNITS,)), TYPES["I"], (2**-14, 0))) for _ in range(4)]
     # The older operation has its recurrent weights first, and yet its input too.
     matrices = [np.hstack([weights[at].real, weights[4 + at].real][:: -1 if old else 1]) for at in range(4)]
-    gates = [np.hstack([x.real, output.real]) @ matrix.T + bias.real for matrix, bias in zip(matrices, biases, strict=True)]
+    gates = [
+        np.hstack([x.real, output.real]) @ matrix.T + bias.real for matrix, bias in zip(matrices, biases, strict=True)
+    ]
     state = _logistic(gates[1]) * cell.real + _logistic(gates[0]) * np.tanh(gates[2])
     hidden = _logistic(gates[3]) * np.tanh(state)
     results = [case.result(state, TYPES["W"], cell_steps), case.result(hidden, steps=steps)]

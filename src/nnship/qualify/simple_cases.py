@@ -67,7 +67,9 @@ def makes(*operations: str) -> Callable[[Maker], Maker]:
 
 def _fixed_steps(case: Case) -> tuple[float, int] | None:
     unit, signed_unit = (1 / 256, 0), (1 / 128, 128)
-    steps = {"LOGISTIC": unit, "SOFTMAX": unit, "TANH": signed_unit, "L2_NORMALIZATION": signed_unit}.get(case.operation)
+    steps = {"LOGISTIC": unit, "SOFTMAX": unit, "TANH": signed_unit, "L2_NORMALIZATION": signed_unit}.get(
+        case.operation
+    )
     return (steps[0], steps[1] - 128 * (case.kind.dtype == "int8")) if steps and case.kind.quantized else None
 
 

@@ -21,7 +21,9 @@ def run_cases(where: TargetSelection, cases: Sequence[AndroidCase], progress: Pr
         with progress.step(f"Running {len(cases)} cases for {target.board.name} on {target.device.name}"):
             return [qualification(target, [check_cases(Trials(target.device, target.root), cases, progress)])]
 
-    return on_each_target(replace(where, boards=[with_component(board, NNAPI) for board in where.boards]), work, progress)
+    return on_each_target(
+        replace(where, boards=[with_component(board, NNAPI) for board in where.boards]), work, progress
+    )
 
 
 def check_cases(trials: Trials, cases: Sequence[AndroidCase], progress: Progress = SILENT) -> CasesCheck:

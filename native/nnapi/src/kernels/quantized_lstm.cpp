@@ -22,14 +22,26 @@ double Share(int32_t activation, double steps, int wholeBits = 3) {
     return (activation == tanhCode ? FixedTanh : FixedLogistic)(stored, wholeBits) * shareStep;
 }
 
-// A row of a matrix times a row of a batch, in real values.
-double RowProduct(const Kernel& op, size_t matrix, size_t row, size_t vectors, size_t batch) {
-    const size_t width = op.In(matrix).shape[1];
-    double sum = 0;
+// As integer code scales: by the factor's mantissa and then by its power of 2, rounding after each.
+double Scaled(double whole, double factor) {
+    int exponent = 0;
+    std::frexp(factor, &exponent);
+    const int shift = std::min(exponent, 0);
+    return std::round(std::ldexp(std::floor(whole * std::ldexp(factor, -shift) + 0.5), shift));
+}
+
+// A bias, and a row of a matrix times a row of a batch, in new steps.
+double RowProduct(const Kernel& op, size_t matrix, size_t row, size_t vectors, size_t batch, double bias,
+                  double step) {
+    const Operand& weights = op.In(matrix);
+    const Operand& values = op.In(vectors);
+    const size_t width = weights.shape[1];
+    double sum = bias;
     for (size_t index = 0; index < width; ++index) {
-        sum += op.Real(matrix, row * width + index) * op.Real(vectors, batch * width + index);
+        sum += StoredAt(weights, row * width + index) *
+               (StoredAt(values, batch * width + index) - values.zeroPoint);
     }
-    return sum;
+    return Scaled(sum, double{weights.scale} * values.scale / step);
 }
 
 // A row of one matrix, followed by that row of another.
@@ -72,15 +84,13 @@ public:
     Reals Open(size_t gate, size_t batch, const Reals& cell) const {
         const Kernel& op = m_Op;
         const double step = Normalized() ? op.Float(26 + gate) : gateStep;
-        const double biasStep = Normalized() ? 0 : double{op.In(0).scale} * op.In(1 + gate).scale;
         Reals sums(m_Units);
         for (size_t unit = 0; unit < m_Units; ++unit) {
             double& sum = sums[unit];
-            sum = Int16((RowProduct(op, 1 + gate, unit, 0, batch) + op.Real(12 + gate, unit) * biasStep) /
-                        step);
-            sum = Int16(sum + std::round(RowProduct(op, 5 + gate, unit, 18, batch) / step));
-            sum = Int16(sum +
-                        (Peeps(gate) ? std::round(op.Real(Peephole(gate), unit) * cell[unit] / step) : 0));
+            sum = Int16(
+                RowProduct(op, 1 + gate, unit, 0, batch, Normalized() ? 0 : op.Real(12 + gate, unit), step));
+            sum = Int16(sum + RowProduct(op, 5 + gate, unit, 18, batch, 0, step));
+            sum = Int16(sum + (Peeps(gate) ? op.Real(Peephole(gate), unit) * cell[unit] / step : 0));
         }
         if (Normalized()) {
             Normalize(gate, sums);
@@ -112,7 +122,7 @@ private:
             const double normal = std::round((sums[unit] - mean) * fine / deviation);
             const double weighted =
                 std::round((normal * StoredAt(weights, unit) + m_Op.Real(12 + gate, unit)) / fine);
-            sums[unit] = Int16(weighted * weights.scale / gateStep);
+            sums[unit] = Int16(Scaled(weighted, weights.scale / gateStep));
         }
     }
 
@@ -209,7 +219,7 @@ void QuantizedLstm(Kernel& op) {
                 for (size_t unit = 0; unit < units; ++unit) {
                     sum += StoredAt(op.In(16), row * units + unit) * (hidden[unit] - hiddenZero);
                 }
-                const double steps = std::round(sum * op.In(16).scale * hiddenStep / op.Out().scale);
+                const double steps = Scaled(sum, op.In(16).scale * hiddenStep / op.Out().scale);
                 stored = ClippedSteps(steps, projectionClip, op.Out().scale) + op.Out().zeroPoint;
             }
             op.WriteStored(batch * width + row, stored, 0);

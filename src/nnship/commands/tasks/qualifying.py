@@ -100,8 +100,8 @@ _SETTINGS = {
 
 
 def _refuse_idle_flags(flags: FlagValues) -> None:
-    if flags["cases"] and (idle := [*flags.given_among(_OPTIONS), *["sweep"] * flags["sweep"]]):
-        raise InputError(f"{spelling(min(idle))} is for other checks than --cases runs", "leave it out")
+    if flags["cases"] and (others := [*flags.given_among(_OPTIONS), *["sweep"] * flags["sweep"]]):
+        raise InputError(f"{spelling(min(others))} is for other checks than --cases runs", "leave it out")
     if flags["open_shapes"] and not flags["cases"]:
         raise InputError("--open-shapes is for a folder of cases", "add --cases")
     if flags["sweep"] and (idle := flags.given_among(_OPTIONS)):
