@@ -22,12 +22,15 @@ double Share(int32_t activation, double steps, int wholeBits = 3) {
     return (activation == tanhCode ? FixedTanh : FixedLogistic)(stored, wholeBits) * shareStep;
 }
 
-// As integer code scales: by the factor's mantissa and then by its power of 2, rounding after each.
+// As integer code rounds: first to some bits of fraction, and then to none.
+double RoundedTwice(double value, int bits) {
+    return std::round(std::ldexp(std::floor(std::ldexp(value, bits) + 0.5), -bits));
+}
+
 double Scaled(double whole, double factor) {
     int exponent = 0;
     std::frexp(factor, &exponent);
-    const int shift = std::min(exponent, 0);
-    return std::round(std::ldexp(std::floor(whole * std::ldexp(factor, -shift) + 0.5), shift));
+    return RoundedTwice(whole * factor, std::max(-exponent, 0));
 }
 
 // A bias, and a row of a matrix times a row of a batch, in new steps.
@@ -116,10 +119,12 @@ private:
             squares += sum * sum;
         }
         const double mean = std::trunc(total * fine / m_Units) / fine;
-        const double deviation = std::sqrt(std::max(std::trunc(squares / m_Units - mean * mean), 1.0));
+        const double variance = std::max(std::trunc(squares / m_Units - mean * mean), 1.0);
+        const int bits =
+            std::max((std::ilogb(variance) + 1) / 2 - 3, 0); // that its inverse root is shifted by
         const Operand& weights = m_Op.In(20 + gate);
         for (size_t unit = 0; unit < m_Units; ++unit) {
-            const double normal = std::round((sums[unit] - mean) * fine / deviation);
+            const double normal = RoundedTwice((sums[unit] - mean) * fine / std::sqrt(variance), bits);
             const double weighted =
                 std::round((normal * StoredAt(weights, unit) + m_Op.Real(12 + gate, unit)) / fine);
             sums[unit] = Int16(Scaled(weighted, weights.scale / gateStep));
