@@ -85,6 +85,18 @@ def test_a_fallback_shows_in_the_partitions_and_fails_smoke_unless_allowed(nnshi
     assert all(layer["mean_ms"] > 0 for layer in result["layers"])
 
 
+def test_what_arm_nn_has_no_layer_for_runs_on_the_cpu_device_and_counts_as_a_fallback(nnship, equipped_bundle, tmp_path):
+    graph = Graph()
+    x, y, larger = (graph.tensor(name, "float32", (2, 5)) for name in ("x", "y", "larger"))
+    mask = graph.tensor("mask", "bool", (2, 5))
+    graph.operator("GREATER", [x, y], [mask])
+    graph.operator("SELECT", [mask, x, y], [larger])
+    (tmp_path / "m.tflite").write_bytes(graph.finish([x, y], [larger]))
+    assert "SELECT 'larger'" in nnship("smoke", *VIA, "--model", "m.tflite", code=5).json["error"]["message"]
+    (result,) = nnship("bench", *VIA, "--model", "m.tflite", "--allow-fallback", "SELECT").json["results"]
+    assert result["nnapi"]["devices"] == ["armnn-CpuAcc", "nnapi-reference"]
+
+
 def test_an_operator_that_nobody_takes_is_named(nnship, equipped_bundle, tmp_path):
     model = chain(tmp_path / "m.tflite", ("RELU", None), ("ROUND", None), ("TANH", None))
     layers = nnship("check", *VIA, "--model", model, code=5).json["layers"]
