@@ -45,9 +45,8 @@ def _armhf_flags(board: Profile) -> tuple[Choice, ...]:
 
 
 def _refuse_what_cannot_run(board: Profile) -> None:
-    accelerated = [name for name in board.backends if name in ("GpuAcc", "CpuAcc")]
-    if accelerated and board.abi == Abi.AMD64:
-        raise InputError(f"{board.name}: {accelerated[0]} is built only for Arm boards", "set `backends: [CpuRef]`")
+    if "CpuAcc" in board.backends and board.abi == Abi.AMD64:
+        raise InputError(f"{board.name}: CpuAcc is built only for Arm boards", "set `backends: [CpuRef]`")
     if "CpuAcc" in board.backends and "neon" not in board.features:
         raise InputError(
             f"{board.name}: CpuAcc needs NEON, which this {board.isa} profile lacks; "
