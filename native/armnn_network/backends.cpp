@@ -1,7 +1,5 @@
 #include "backends.hpp"
 
-#include "opencl.hpp"
-
 #include <armnn/BackendRegistry.hpp>
 
 #include <algorithm>
@@ -45,10 +43,6 @@ std::map<std::string, std::string> UnavailableBackends(const std::vector<std::st
     armnn::IRuntimePtr runtime{nullptr, &armnn::IRuntime::Destroy};
     for (const std::string& backend : wanted) {
         if (backend == "CpuAcc" || backend == "CpuRef") {
-            continue;
-        }
-        if (const std::string problem = backend == "GpuAcc" ? FindOpenCl().problem : ""; !problem.empty()) {
-            reasons[backend] = problem;
             continue;
         }
         if (!runtime) {

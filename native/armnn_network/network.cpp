@@ -1,12 +1,13 @@
 #include "network.hpp"
 
 #include "backends.hpp"
-#include "gpu_cache.hpp"
 #include "layers.hpp"
+#include "runner/digest.hpp"
 
 #include <armnn/ArmNN.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 
 namespace nnship {
@@ -17,6 +18,21 @@ struct Binding {
     armnn::TensorInfo info;
     std::vector<std::uint8_t> data;
 };
+
+// Arm NN's own file of a network's kernels, which also serves a build without nnship's patches.
+armnn::BackendOptions GpuModelOptions(const Settings& settings) {
+    armnn::BackendOptions options("GpuAcc", {{"FastMathEnabled", settings.fastMath}});
+    if (!settings.gpu.kernels.empty()) {
+        constexpr size_t bytesWithBuildId = 4096; // another build may have other kernels under the same names
+        const std::string path = settings.gpu.kernels + "/" +
+                                 Digest().AddFile(ArmnnLibrary(), bytesWithBuildId).Text() + ".network";
+        // Arm NN writes only to a file that exists.
+        const bool isNew = std::ofstream(path, std::ios::app).good() && std::filesystem::is_empty(path);
+        options.AddOption({"SaveCachedNetwork", isNew});
+        options.AddOption({"CachedNetworkFilePath", path});
+    }
+    return options;
+}
 
 class ArmnnNetwork : public Network {
 public:
@@ -30,10 +46,11 @@ public:
         armnn::OptimizerOptionsOpaque options;
         auto creation = RuntimeOptions();
         if (std::count(m_Settings.backends.begin(), m_Settings.backends.end(), "GpuAcc") > 0) {
-            m_GpuCache.emplace(m_Settings);
             creation.m_EnableGpuProfiling = m_Settings.willProfile;
-            creation.m_BackendOptions.push_back(m_GpuCache->ForRuntime());
-            options.AddModelOption(m_GpuCache->ForModel());
+            creation.m_BackendOptions.push_back(
+                armnn::BackendOptions("GpuAcc", {{"TuningFile", m_Settings.gpu.tuning},
+                                                 {"TuningLevel", m_Settings.gpu.tuningLevel}}));
+            options.AddModelOption(GpuModelOptions(m_Settings));
         }
         m_Runtime = armnn::IRuntime::Create(creation);
         options.SetReduceFp32ToFp16(m_Settings.fp16);
@@ -53,13 +70,6 @@ public:
             throw std::runtime_error(error);
         }
         Bind();
-        if (m_GpuCache) {
-            // The tuner runs each kernel many times, which spoils the answer of one that works in place.
-            if (m_GpuCache->IsFilling()) {
-                Run();
-            }
-            m_GpuCache->Keep();
-        }
     }
 
     std::optional<std::vector<Json>> Layers() override {
@@ -128,7 +138,6 @@ private:
     // The parser owns the constant tensors, so it must outlive the rest.
     const std::unique_ptr<ArmnnParser> m_Parser;
     const Settings m_Settings;
-    std::optional<GpuCache> m_GpuCache;
     armnn::IRuntimePtr m_Runtime{nullptr, &armnn::IRuntime::Destroy};
     armnn::INetworkPtr m_Parsed{nullptr, &armnn::INetwork::Destroy};
     armnn::IOptimizedNetworkPtr m_Optimized{nullptr, &armnn::IOptimizedNetwork::Destroy};

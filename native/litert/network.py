@@ -59,7 +59,9 @@ class Network:
         return refusals_in(self._log())
 
     def extra_fields(self) -> dict[str, object]:
-        fields: dict[str, object] = {"unavailable": unavailable_in(self._log())}
+        fields: dict[str, object] = {}
+        if unavailable := unavailable_in(self._log()):  # an empty list would replace the core's
+            fields["unavailable"] = unavailable
         if self._partitions:
             fields["partitions"] = self._partitions.described()
         return fields

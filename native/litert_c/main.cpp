@@ -93,10 +93,12 @@ public:
                                           {"kernel", kernel.first.kernel},
                                           {"times_ms", kernel.milliseconds}}));
         }
+        const auto unavailable = m_Armnn ? ArmnnDelegate::UnavailableIn(Log()) : std::vector<Json>();
+        if (unavailable.empty()) { // an empty list would replace the core's
+            return Json::Object({{"partitions", partitions}, {"kernel_times", times}});
+        }
         return Json::Object(
-            {{"unavailable", m_Armnn ? ArmnnDelegate::UnavailableIn(Log()) : std::vector<Json>()},
-             {"partitions", partitions},
-             {"kernel_times", times}});
+            {{"unavailable", unavailable}, {"partitions", partitions}, {"kernel_times", times}});
     }
 
     std::vector<Tensor> Inputs() override {

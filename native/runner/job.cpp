@@ -1,18 +1,22 @@
 #include "job.hpp"
 
+#include "gpu_cache.hpp"
 #include "machine.hpp"
+#include "opencl.hpp"
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <system_error>
+#include <typeinfo>
 #include <unistd.h>
 
 namespace nnship {
@@ -121,14 +125,37 @@ private:
         return Milliseconds([this] { m_Network->Run(); });
     }
 
+    bool Wants(const char* backend) const {
+        return std::count(m_Options.backends.begin(), m_Options.backends.end(), backend) > 0;
+    }
+
+    // Returns why there is no GPU, or nothing.
+    std::string StartOpenCl() {
+        const OpenCl found = FindOpenCl(
+            [this](const std::string& files) { Record({{"stage", "opencl"}, {"gpu_driver", files}}); });
+        m_GpuDriver = found.driver;
+        Record({{"gpu_driver", m_GpuDriver}});
+        return found.problem;
+    }
+
     void DropUnavailableBackends() {
         std::vector<std::string>& backends = m_Options.backends;
         std::vector<Json> dropped;
         std::string reasons;
-        for (const auto& [backend, reason] : m_Runtime.UnavailableBackends(backends)) {
+        const auto drop = [&](const std::string& backend, const std::string& reason) {
             backends.erase(std::remove(backends.begin(), backends.end(), backend), backends.end());
             dropped.push_back(Json::Object({{"backend", backend}, {"reason", reason}}));
             reasons += "; " + backend + ": " + reason;
+        };
+        if (const std::string problem = Wants("GpuAcc") ? StartOpenCl() : ""; !problem.empty()) {
+            drop("GpuAcc", problem);
+        }
+        // Arm NN would open the driver all the same, and a faulty one would then stop the CPU's backends too.
+        if (!Wants("GpuAcc") && (Wants("CpuAcc") || Wants("CpuRef"))) {
+            setenv("ARMNN_NO_OPENCL", "1", 1);
+        }
+        for (const auto& [backend, reason] : m_Runtime.UnavailableBackends(backends)) {
+            drop(backend, reason);
         }
         if (!dropped.empty()) {
             Record({{"stage", "load"}, {"unavailable", dropped}});
@@ -155,6 +182,11 @@ private:
         settings.fastMath = m_Options.fastMath;
         settings.willRun = m_Options.cases > 0;
         settings.willProfile = m_Options.profiledRuns > 0;
+        // `check` loads each operator alone, and a batch runs many small models. Their kernels would push out
+        // those that are worth keeping.
+        if (Wants("GpuAcc") && settings.willRun && m_Options.batch == 1) {
+            settings.gpu = m_GpuCache.emplace(settings, m_GpuDriver, typeid(m_Runtime).name()).Files();
+        }
         Record({{"stage", "parse"}, {"cpus", m_Cpus}, {"threads", settings.threads}});
         m_Network = m_Runtime.NewNetwork(settings);
     }
@@ -167,6 +199,14 @@ private:
         Record({{"stage", "load"}});
         loading += Milliseconds([this] { m_Network->Load(); });
         RecordLayers();
+        if (m_GpuCache) {
+            // The tuner runs each kernel many times, which spoils the answer of one that works in place.
+            if (m_GpuCache->Files().tuningLevel > 0) {
+                StartCase(0);
+                loading += Infer();
+            }
+            m_GpuCache->Keep();
+        }
         RecordExtraFields();
         Record({{"stage", "run"},
                 {"load_ms", loading},
@@ -174,11 +214,15 @@ private:
                 {"outputs", Describe(m_Network->Outputs())}});
     }
 
-    void RunCase(unsigned index) {
+    void StartCase(unsigned index) {
         for (const Tensor& input : m_Network->Inputs()) {
             ReadTensor(TensorFile("in", index, input), input);
         }
         m_Network->StartCase();
+    }
+
+    void RunCase(unsigned index) {
+        StartCase(index);
         const double milliseconds = Infer();
         const std::vector<Tensor> outputs = m_Network->Outputs();
         if (index == 0) {
@@ -230,6 +274,8 @@ private:
     const std::string m_Folder;
     std::vector<unsigned> m_Cpus;
     std::optional<size_t> m_LayerCount;
+    std::string m_GpuDriver;
+    std::optional<GpuCache> m_GpuCache;
     std::unique_ptr<Network> m_Network;
 };
 

@@ -12,6 +12,13 @@
 
 namespace nnship {
 
+// Where GpuAcc keeps its work between runs. The paths are empty when nothing is kept.
+struct GpuFiles {
+    std::string kernels; // a folder
+    std::string tuning;
+    int tuningLevel = 0; // above 0 when the model is new
+};
+
 // What a job asks of its network.
 struct Settings {
     std::string modelPath;
@@ -22,6 +29,7 @@ struct Settings {
     bool fastMath = false;
     bool willRun = false; // false when the model is only loaded
     bool willProfile = false;
+    GpuFiles gpu;
 };
 
 // An input or an output. The network owns the bytes.

@@ -83,7 +83,7 @@ class LiteRt(Recipe):
         shared = ("-shared", "-Wl,--gc-sections,--version-script,runner/exports.map")
         # Where the bundle has a libstdc++, a DT_RPATH finds it even before the folders that Python was started with.
         found = "-Wl,--disable-new-dtags,-rpath,$ORIGIN/../.."
-        link = [compiler, *objects, "-Linputs/runner/sdk", "-lnnshipCore", *shared, found, "-o", _CORE]
+        link = [compiler, *objects, "-Linputs/runner/sdk", "-lnnshipCore", "-ldl", *shared, found, "-o", _CORE]
         driver.link([link], root, objects)
         self.install(root / "runner", "lib/litert/nnship_runner", ("*.py",))
         self.install(root / _CORE, f"lib/litert/nnship_runner/{_CORE}")

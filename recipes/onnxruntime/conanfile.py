@@ -49,7 +49,7 @@ class OnnxRuntime(Recipe):
             Unit("own/no_telemetry.c", "no_telemetry.o", (tool("gcc"), "-Wall", "-Werror")),
         ]
         objects = driver.compile(units, root, light=EVERYTHING)
-        libraries = ("-Linputs/runner/sdk", "-lnnshipCore", "-Linstall/lib", "-lonnxruntime")
+        libraries = ("-Linputs/runner/sdk", "-lnnshipCore", "-Linstall/lib", "-lonnxruntime", "-ldl")
         # Unlike a DT_RUNPATH, a DT_RPATH also leads the library to a libstdc++ in the bundle.
         found = "-Wl,--gc-sections,--disable-new-dtags,-rpath,$ORIGIN/../lib"
         driver.link([[tool("g++"), *objects, *libraries, found, "-o", "runner"]], root, objects)

@@ -6,6 +6,8 @@ from nnship.build.recipe import Recipe
 
 # By folder. They and their headers go in the package's sdk/, which is no part of a bundle.
 _LIBRARIES = {"armnn_network": "libnnshipArmnn.a", "runner": "libnnshipCore.a"}
+# Only a Compute Library that lacks our patches for OpenCL holds this message, whatever release or checkout it is.
+_UNPATCHED_OPENCL = b"Non uniform workgroup size is not supported"
 
 
 class Runner(Recipe):
@@ -27,7 +29,8 @@ class Runner(Recipe):
         command = (tool("g++"), *OWN_CXX, "-ffunction-sections", "-fdata-sections")
         with_armnn = (*command, "-I.", "-isystem", "inputs/armnn/include")
         # The core is not shown Arm NN's headers, so it cannot come to need them.
-        units = units_below(root, "runner", command)
+        unpatched = _UNPATCHED_OPENCL in (root / "inputs/armnn/lib/libarmnn.so").read_bytes()
+        units = units_below(root, "runner", (*command, "-DNNSHIP_UNPATCHED_OPENCL") if unpatched else command)
         units += units_below(root, "armnn_network", with_armnn) + units_below(root, "tflite_parser", with_armnn)
         # The time goes in the runtime, so this code is not worth a long compile.
         objects = driver.compile(units, root, light=EVERYTHING)

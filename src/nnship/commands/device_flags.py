@@ -10,6 +10,7 @@ from nnship.commands.declarations import Flag, FlagValues
 from nnship.errors import InputError
 
 if TYPE_CHECKING:
+    from nnship.boards.profile import Profile
     from nnship.workflows.fleet import Fleet
     from nnship.workflows.project import Project
     from nnship.workflows.targets import TargetSelection
@@ -60,6 +61,10 @@ DEVICE = {
     **KEEP,
     "live": Flag("Use the release that is live on the device; build and deploy nothing.", False),
 }
+# Only for tasks that time no model.
+SOFTWARE_GPU = {
+    "software_gpu": Flag("Give the emulator a GPU in software, so that GpuAcc's layers and answers are checked.", False)
+}
 
 
 def select_targets(
@@ -87,10 +92,21 @@ def select_targets(
         for board in [board for board in boards if board.emulator_cpu is None]:
             console.warn(f"Skipping {board.name}, which the emulator cannot run")
             boards.remove(board)
+    if software_gpu := flags.get("software_gpu", False):
+        boards = _for_the_software_gpu(boards, devices, build_flags.wants_all(named, project))
     options = with_application(build_flags.build_options(flags), build_flags.application(flags, project))
     fleet = lazy.fleet.Fleet() if devices == [EMULATOR] else _fleet(flags, project)
     fleet.inventory.select([name for name in devices if name != EMULATOR])  # a bad address costs no build
-    return TargetSelection(boards, devices, options, fleet, live, project.components)
+    return TargetSelection(boards, devices, options, fleet, live, project.components, software_gpu=software_gpu)
+
+
+def _for_the_software_gpu(boards: Sequence["Profile"], devices: Sequence[str], are_all: bool) -> list["Profile"]:
+    from nnship.devices.inventory import EMULATOR
+    from nnship.devices.software_gpu import with_gpu
+
+    if EMULATOR not in devices:
+        raise InputError("--software-gpu is for the emulator, and a device uses its own GPU", "leave one of them out")
+    return [with_gpu(board) for board in boards if not are_all or "GpuAcc" in board.backends]
 
 
 def _fleet(flags: FlagValues, project: "Project") -> "Fleet":

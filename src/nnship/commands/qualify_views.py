@@ -14,6 +14,8 @@ _PROBLEMS_SHOWN = 20
 
 def draw_qualification(result: QualifyResult) -> None:
     score, label = result["score"], " (emulated)" if result["emulated"] else ""
+    if result.get("software_gpu"):
+        label = " (emulated, software GPU)"
     verdict = "PASS" if result["passed"] else "FAIL"
     say(f"{verdict}  {result['board']} on {result['device']}{label}: {score['passed']} of {score['of']} checks")
     rows = [(check["name"], "pass" if check["passed"] else "FAIL", check["summary"]) for check in result["checks"]]

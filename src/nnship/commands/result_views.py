@@ -6,6 +6,7 @@ from typing import Final, cast
 
 from nnship.commands.console import say, table
 from nnship.reports.answer_tables import answer_sentences, answer_table
+from nnship.reports.gpu import gpu_lines
 from nnship.reports.titles import badge_of, operator_check_line, title_of
 from nnship.results.answers import AnswerResult
 from nnship.results.models import (
@@ -38,6 +39,8 @@ def draw_result(result: RunResult) -> None:
     backends = Counter(layer["backend"] for layer in result["layers"])
     if backends:
         say("layers: " + ", ".join(f"{count} on {backend}" for backend, count in backends.items()))
+    for line in gpu_lines(result.get("gpu"), result["emulated"]):
+        say(line)
     _draw_partitions(result)
     _draw_answers(result)
     _draw_operator_check(result)
@@ -54,6 +57,8 @@ def draw_check(result: CheckResult) -> None:
     table(("#", "layer", "type", "shape", "data", "quantization", "backend", "note"), rows, right=["#"])
     spans = (f"{part['first']}-{part['last']} {part['backend'] or 'unsupported'}" for part in result["partitions"])
     say(f"partitions: {', '.join(spans)}")
+    if "gpu" in result:
+        say(gpu_lines(result["gpu"], emulated=True)[0])
     if result["needs"]:
         say("needs: " + ", ".join(f"{each['type']} ({each['count']})" for each in result["needs"]))
     if "mended" in result:

@@ -58,8 +58,7 @@ class Emulator:
 
     def command(self, argv: Sequence[str]) -> list[str]:
         """The host's command line for `argv`. Arm programs go through qemu, and the host's run as they are."""
-        settings = list(takewhile(lambda word: "=" in word, argv[1:])) if argv[0] == "env" else []
-        program = argv[len(settings) + 1 :] if settings else argv
+        settings, program = split_settings(argv)
         if not _is_arm_program(program[0]):
             return list(argv)
         return [*self._qemu, *(word for setting in settings for word in ("-E", setting)), *program]
@@ -105,6 +104,14 @@ class Emulator:
     def scratch(self) -> Iterator[str]:
         with temporary_directory() as folder:
             yield folder
+
+
+def split_settings(argv: Sequence[str]) -> tuple[list[str], Sequence[str]]:
+    """The NAME=VALUE words of a command line that starts with `env`, and the rest."""
+    if argv[0] != "env":
+        return [], argv
+    settings = list(takewhile(lambda word: "=" in word, argv[1:]))
+    return settings, argv[len(settings) + 1 :]
 
 
 def _is_arm_program(program: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from nnship.evaluation.end_to_end import OutputCheck, check_outputs, cleared, worst_first, wrong_cases
 from nnship.evaluation.fallback import fallback_problems
 from nnship.evaluation.faults import Fault, fault_lines, find_faults, rig_for
+from nnship.evaluation.gpu_faults import blame_gpu, is_worth_dissecting
 from nnship.evaluation.judge import Verdict
 from nnship.evaluation.operator_check import OperatorCheck, check_operators
 from nnship.evaluation.refusals import explain_refusal
@@ -39,19 +40,21 @@ class Evaluation:
     outcome: Outcome = "no answer"  # of the answer alone, whatever its speed
     operator_check: OperatorCheck | None = None
     checked: list[int] = field(default_factory=list)  # the cases that got the operator check
+    gpu_fault: str | None = None  # also among the problems
 
 
 def evaluate(
     exam: TestVectors, route: Route, settings: Settings, timing: Timing = UNTIMED, diagnose: bool = True
 ) -> Evaluation:
     """Runs and judges the model. `diagnose` looks for the cause when it is refused or crashes."""
-    run = run_job(Job(exam.model, [case.tensors for case in exam.cases], read_back=True), route, settings, timing)
-    evaluation = Evaluation(exam, settings, run)
+    job = Job(exam.model, [case.tensors for case in exam.cases], read_back=True)
+    run = run_job(job, route, settings, timing)
+    evaluation = Evaluation(exam, settings, run, gpu_fault=blame_gpu(run, job, route, settings))
     if run.failure:
-        evaluation.problems.append(str(run.failure))
+        evaluation.problems += filter(None, (str(run.failure), evaluation.gpu_fault))
     if len(run.outputs) == len(exam.cases):
         _judge(evaluation, route)
-    elif diagnose:
+    elif diagnose and is_worth_dissecting(run):
         _explain_failure(evaluation, route)
     if run.device_copy not in (None, route_class(route.name).payload(exam.model).data) and evaluation.problems:
         evaluation.problems.append("the device's copy of the model differs from the file that was sent")

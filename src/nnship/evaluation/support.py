@@ -9,6 +9,7 @@ from nnship.evaluation.operator_check import OperatorCheck
 from nnship.models.formats import Slice, format_of, slice_operators
 from nnship.models.model import Model, Operator, Tensor
 from nnship.results.models import BackendSpan, NeededOperator, PlacedLayer, Quantization, TensorDescription
+from nnship.routes.armnn_layers import slowest
 from nnship.routes.armnn_messages import NO_BACKEND
 from nnship.routes.result import Run, Settings
 from nnship.routes.route import Job, Route, route_class
@@ -73,9 +74,7 @@ def place_operators(model: Model, route: Route, settings: Settings) -> tuple[lis
     for operator in model.operators:
         run = alone.get(operator.index, Run())
         backends = [layer.backend for layer in run.layers if layer.operator is not None]
-        backend = in_whole.get(operator.index) or (
-            "CpuRef" if "CpuRef" in backends else (*backends, *settings.backends)[0]
-        )
+        backend = in_whole.get(operator.index) or slowest(backends or settings.backends[:1])
         if run.failure and whole.failure:
             placements.append(Placement(operator, None, _refusals(run, operator, route.name)))
         else:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from nnship.reports.answer_tables import answer_sentences, answer_table
+from nnship.reports.gpu import gpu_lines
 from nnship.reports.titles import badge_of, has_failed, title_of
 from nnship.results.answers import AnswerResult
 from nnship.results.builds import BundleRow
@@ -27,6 +28,7 @@ def summary(kind: str, entries: Sequence[ReportEntry]) -> str:
     ]
     for entry in entries:
         notes = [*entry["problems"][:_PROBLEMS_SHOWN], *entry["warnings"][:_PROBLEMS_SHOWN]]
+        notes += gpu_lines(entry["gpu"], entry["emulated"]) if "gpu" in entry else ()
         details = [
             "\n".join(f"- {_text(note)}" for note in notes),
             *(_answer(entry["answer"]) if "answer" in entry else ()),

@@ -10,6 +10,7 @@ import numpy as np
 from nnship import text
 from nnship.reports.answer_pictures import class_colour
 from nnship.reports.answer_tables import answer_sentences, answer_table, name_of
+from nnship.reports.gpu import gpu_lines
 from nnship.reports.stored import absent_devices
 from nnship.reports.titles import badge_of, operator_check_line, title_of
 from nnship.results.models import LayerResult, StoredRun
@@ -30,7 +31,7 @@ def html_page(document: StoredRun) -> str:
     pages.globals |= {"title_of": title_of, "amount": text.amount, "histogram": _histogram, "partitions": _partitions}
     pages.filters |= {"name_of": name_of, "colour": lambda index: f"#{bytes(class_colour(index)).hex()}"}
     pages.globals |= {"answer_table": answer_table, "answer_sentences": answer_sentences}
-    pages.globals |= {"badge_of": badge_of, "operator_check_line": operator_check_line}
+    pages.globals |= {"badge_of": badge_of, "operator_check_line": operator_check_line, "gpu_lines": gpu_lines}
     return pages.get_template("page.html").render(document, absent=absent_devices(document), baseline=BASELINE_ROUTE)
 
 

@@ -17,6 +17,7 @@ from nnship.evaluation.task import Task, read_task
 from nnship.evaluation.vectors import TestVectors
 from nnship.models.model import Operator
 from nnship.reports.answers import answer_record, class_shares
+from nnship.reports.gpu import gpu_record
 from nnship.reports.partitions import add_partitions
 from nnship.results.models import (
     CaseCounts,
@@ -79,6 +80,8 @@ def result_record(examined: Evaluation, board: str, device: str, emulated: bool,
         record["answer"] = answer
     if vectors.origin:
         record["converted"] = str(vectors.origin.copy)
+    if run.gpu_driver:
+        record["gpu"] = gpu_record(run, bool(examined.gpu_fault))
     add_partitions(record, run, route)
     if run.times_ms:
         # Under emulation the runner reads the host's sensors, which say nothing about the board.

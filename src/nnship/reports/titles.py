@@ -10,6 +10,8 @@ def title_of(result: Mapping[str, object]) -> str:
     route = str(result.get("route", DEFAULT_ROUTE))
     via = "" if route_spec(route).via == DEFAULT_ROUTE else f" via {route}"
     emulated = " (emulated)" if result["emulated"] else ""
+    if isinstance(gpu := result.get("gpu"), Mapping) and gpu["software"]:
+        emulated = " (emulated, software GPU)" if result["emulated"] else " (software GPU)"
     return f"{result['model']}{via} for {result['board']} on {result['device']}{emulated}"
 
 

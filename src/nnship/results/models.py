@@ -86,6 +86,19 @@ class BackendSpan(TypedDict):
     operators: int
 
 
+class GpuResult(TypedDict):
+    """What a run that opened an OpenCL driver adds to its result."""
+
+    driver: str
+    software: bool  # the driver computes on the CPU
+    at_fault: bool  # the run crashed or hung, and does not on the CPU alone
+    partitions: list[BackendSpan]
+    copies: int  # between backends
+    # From `bench`: those copies, with the ones of the inputs and outputs, and their share of the layers' time.
+    copies_ms: NotRequired[float]
+    copies_share: NotRequired[float]
+
+
 class NeededOperator(TypedDict):
     type: str
     count: int
@@ -129,6 +142,7 @@ class CheckResult(Identity, Findings, Delegations):
     partitions: list[BackendSpan]
     needs: list[NeededOperator]
     operator_check: OperatorCheckResult
+    gpu: NotRequired[GpuResult]
     mended: NotRequired[str]
     converted: NotRequired[str]  # the path of the TF Lite copy that was used
 
@@ -229,6 +243,7 @@ class RunResult(Identity, Findings, Delegations, Times):
     verdict: NotRequired[Outcome]
     operator_check: NotRequired[OperatorCheckResult]
     answer: NotRequired[AnswerResult]
+    gpu: NotRequired[GpuResult]
     bundle_sha256: NotRequired[str]
     saved: NotRequired[list[str]]
     converted: NotRequired[str]  # the path of the TF Lite copy that ran

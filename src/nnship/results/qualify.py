@@ -107,6 +107,7 @@ class QualifyResult(TypedDict):
     board: str
     device: str
     emulated: bool
+    software_gpu: NotRequired[bool]
     bundle_sha256: str
     passed: bool
     score: Score

@@ -54,6 +54,7 @@ class RunnerResult(TypedDict, total=False):
 
     stage: str
     unavailable: list[UnavailableBackend]
+    gpu_driver: str
     cpus: list[int]
     threads: int
     runtime: str

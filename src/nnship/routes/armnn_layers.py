@@ -1,6 +1,7 @@
 """Maps Arm NN's layers and profiler events back to the model's own operators."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -9,11 +10,12 @@ from nnship.results.runner import RunnerLayer
 from nnship.routes.result import Layer
 
 COPIES = ("MemCopy", "MemImport", "Convert")  # what the runtime puts between backends or types
+EDGE_COPIES = "inputs and outputs"  # the name of the row for copying those to and from the GPU
 _NOT_WORK = ("Input", "Output", "Constant")
 # The parser names a layer TYPE:SUBGRAPH:OPERATOR, and the optimiser joins such names when it fuses layers.
 _OPERATOR = re.compile(r"[A-Za-z0-9]:0:(\d+)")
 _OPENING = re.compile(r'"?(.*)_#\d+": \{$')
-_WORKLOAD = re.compile(r"(.*)_(?:Neon|Ref|Cl)[A-Z]\w*")
+_WORKLOAD = re.compile(r"(.*)_(?:Neon|Ref|Cl|CopyMem)[A-Z]\w*|CopyMemGeneric_Execute")
 
 
 @dataclass
@@ -58,7 +60,14 @@ def model_layers(model: Model, armnn_layers: list[RunnerLayer], events: dict[str
             owner, backend = fused[operator.index]
             rows.append(Layer(operator.index, operator.name, operator.type, backend, fused_into=owner))
     rows += [_row(None, name or same[0]["type"], same[0]["type"], same, events) for name, same in helpers.items()]
+    if EDGE_COPIES in events and any(row.backend == "GpuAcc" for row in rows):
+        rows.append(Layer(None, EDGE_COPIES, "MemCopy", "GpuAcc", times_ms=tuple(events[EDGE_COPIES].times_ms)))
     return tuple(rows)
+
+
+def slowest(backends: Sequence[str]) -> str:
+    """The backend to name for work that several share, so that none is credited with more than it took."""
+    return min(backends, key=lambda name: {"CpuRef": 0, "GpuAcc": 2}.get(name, 1))
 
 
 def read_profile(text: str, skip: int = 0) -> dict[str, Event]:
@@ -78,7 +87,7 @@ def read_profile(text: str, skip: int = 0) -> dict[str, Event]:
         elif line in ("}", "},") and opened:
             name = opened.pop()
             if workload := len(opened) > 1 and _WORKLOAD.fullmatch(opened[1]):
-                event = events.setdefault(workload[1], Event())
+                event = events.setdefault(EDGE_COPIES if workload[1] is None else workload[1], Event())
                 if "KernelTimer/" in name:
                     event.kernels.append(name.partition(": ")[2])
                 elif len(opened) == 2 and name == "Wall clock time":
@@ -95,5 +104,5 @@ def _row(operator: int | None, name: str, kind: str, layers: list[RunnerLayer], 
     backends = [layer["backend"] for layer in layers]
     # A timer that reads zero did not measure.
     times = tuple(total.times_ms) if any(total.times_ms) else ()
-    backend = "CpuRef" if "CpuRef" in backends else backends[0]
+    backend = slowest(backends)
     return Layer(operator, name, kind, backend, tuple(dict.fromkeys(total.kernels)), times)

@@ -64,7 +64,7 @@ class Partition:
 
 @dataclass(frozen=True)
 class Failure:
-    stage: str  # read (on the host), pin, parse, optimize, load, run or profile
+    stage: str  # read (on the host), pin, opencl, parse, optimize, load, run or profile
     cause: str
     crashed: bool = False  # by a signal or a time-out, rather than with an error message
     detail: str = ""  # the cause without the operator that it names, where the host refused one
@@ -75,6 +75,7 @@ class Failure:
         if self.stage == "read":
             return f"{self.reader} cannot run this model: {self.cause}"
         doing = {"pin": "starting", "parse": "parsing", "optimize": "optimising", "load": "loading"}
+        doing["opencl"] = "starting OpenCL for"
         return f"the runner failed while {doing.get(self.stage, 'running')} the model: {self.cause}"
 
 
@@ -97,6 +98,7 @@ class Run:
     peak_kb: int | None = None
     conditions: tuple[Reading, ...] = ()  # before and after the timed runs
     device_copy: bytes | None = field(default=None, repr=False)  # the model as read back, if asked for
+    gpu_driver: str = ""  # the OpenCL driver that it opened: the GPU's name, or the files if it got no further
 
     @property
     def first_refusal(self) -> str:

@@ -14,7 +14,7 @@ from nnship.devices.device import describe_signal
 from nnship.errors import InputError
 from nnship.models.model import Model, Tensors
 from nnship.results.runner import RunnerResult
-from nnship.routes.armnn_layers import model_layers, read_profile
+from nnship.routes.armnn_layers import EDGE_COPIES, Event, model_layers, read_profile
 from nnship.routes.armnn_messages import plain, read_refusals
 from nnship.routes.result import Failure, Layer, Partition, Run, Settings
 from nnship.routes.route import Job, Payload
@@ -49,7 +49,12 @@ def write_job(job: Job, payload: Payload, folder: Path) -> None:
 def armnn_layers(model: Model, result: RunnerResult, profile: str, skip: int) -> tuple[Layer, ...]:
     """The LayerReader for a runner that names layers and writes profiles as Arm NN does."""
     profiles = profile.split("\f")  # one for each network
-    events = {name: event for each in profiles for name, event in read_profile(each, skip).items()}
+    events: dict[str, Event] = {}
+    for each in profiles:
+        for name, event in read_profile(each, skip).items():
+            if name == EDGE_COPIES and name in events:
+                event.add(events[name].times_ms)
+            events[name] = event
     return model_layers(model, result.get("layers", []), events)
 
 
@@ -88,6 +93,7 @@ def read_run(
         peak_kb=result.get("peak_kb"),
         conditions=tuple(filter(None, (result.get("before"), result.get("after")))),
         device_copy=(folder / MODEL_FILE).read_bytes() if job.read_back else None,
+        gpu_driver=plain(result.get("gpu_driver", "")),
     )
 
 
@@ -124,15 +130,15 @@ def _failure(result: RunnerResult, log: str, settings: Settings) -> Failure | No
     stage = result.get("stage", "pin")
     if "error" in result:
         return Failure(stage, plain(result["error"]))
+    driver = f", with the OpenCL driver {plain(result['gpu_driver'])}" if result.get("gpu_driver") else ""
     if result.get("signal") == signal.SIGALRM:
-        return Failure(stage, f"it timed out after {settings.timeout} s", crashed=True, timed_out=True)
+        return Failure(stage, f"it timed out after {settings.timeout} s{driver}", crashed=True, timed_out=True)
     if result.get("signal") == 0 and result.get("exit") == 0:
         return None
     cause = describe_signal(result["signal"]) if result.get("signal") else f"exit code {result.get('exit')}"
     last_words = [line for line in log.splitlines() if line.strip() and not line.startswith(("qemu:", "Warning:"))]
-    return Failure(
-        stage, f"it died of {cause}" + "".join(f" ({plain(line)})" for line in last_words[-1:]), crashed=True
-    )
+    said = "".join(f" ({plain(line)})" for line in last_words[-1:])
+    return Failure(stage, f"it died of {cause}{said}{driver}", crashed=True)
 
 
 def _text(path: Path) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import yaml
 
+from nnship.devices import software_gpu
 from nnship.errors import BuildError, CheckError, InputError, NnshipError, RouteMissing, nearest
 from nnship.evaluation.spec import BUILTIN
 from nnship.evaluation.vectors import TestVectors, make_vectors
@@ -78,6 +79,8 @@ def settings_for(target: Target, chosen: Mapping[str, Any], route: str = DEFAULT
         )
     # The rest are passed over, so that one command can set several runtimes side by side.
     applying = {name: it for name, it in chosen.items() if name in route_spec(route).settings}
+    if target.has_software_gpu:
+        applying.setdefault("timeout", software_gpu.TIMEOUT)
     return replace(Settings(selection.default_backends(route, target.board)), **applying)
 
 

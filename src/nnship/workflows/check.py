@@ -22,6 +22,7 @@ from nnship.evaluation.vectors import TestVectors, seeded_cases
 from nnship.files import replacing
 from nnship.models.formats import format_of, lint
 from nnship.progress import SILENT, Progress
+from nnship.reports.gpu import gpu_record
 from nnship.reports.partitions import add_partitions
 from nnship.reports.records import conversion_warnings, operator_check_record, operator_check_warnings, plain
 from nnship.results.models import CheckResult
@@ -94,6 +95,8 @@ def _checked(candidate: Candidate, target: Target, route: Route, settings: Setti
         placements, problems = without_wrong_answers(placements, judged), problems + judged.problems
     problems[-1:-1] = candidate.refusals[1:-1]
     record = _record(candidate, target, problems, placements, judged, [case.name for case in cases])
+    if whole.gpu_driver:
+        record["gpu"] = gpu_record(whole)
     add_partitions(record, whole, route.name)
     return plain(record)
 

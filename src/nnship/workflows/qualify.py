@@ -63,6 +63,7 @@ def qualification(target: Target, checks: Sequence[AnyCheck]) -> QualifyResult:
         "board": target.board.name,
         "device": target.device.name,
         "emulated": target.device.emulated,
+        "software_gpu": target.has_software_gpu,
         "bundle_sha256": target.bundle_sha256,
         "passed": all(check["passed"] for check in checks),
         "score": {"passed": sum(check["passed"] for check in checks), "of": len(checks)},

@@ -10,6 +10,7 @@ from nnship.devices.emulator import Emulator
 from nnship.devices.inventory import EMULATOR, Entry
 from nnship.devices.releases.history import History, Release
 from nnship.devices.releases.shipment import board_from
+from nnship.devices.software_gpu import SoftwareGpuEmulator
 from nnship.errors import DeviceError, FleetError, InputError, NnshipError
 from nnship.plan.components import with_what_fits
 from nnship.plan.plan import make_plan
@@ -31,6 +32,7 @@ class TargetSelection:
     live: bool = False  # use what is live on each device, and deploy nothing
     components: tuple[str, ...] = ()  # to add to whichever profile a device gets
     optional_components: tuple[tuple[str, ...], ...] = ()  # groups to add where the board can have them
+    software_gpu: bool = False  # the emulator has one
 
     @property
     def entries(self) -> list[Entry]:
@@ -54,6 +56,10 @@ class Target:
     root: str  # the unpacked bundle, on the device
     bundle_sha256: str
 
+    @property
+    def has_software_gpu(self) -> bool:
+        return isinstance(self.device, SoftwareGpuEmulator)
+
 
 def on_each_target(where: TargetSelection, work: Callable[[Target], list[Result]], progress: Progress) -> list[Result]:
     """Builds and deploys what is missing, then gathers the results that `work` makes on each target.
@@ -64,7 +70,7 @@ def on_each_target(where: TargetSelection, work: Callable[[Target], list[Result]
     added = where.components, where.optional_components
     for plan in [make_plan(with_what_fits(board, *added)) for board in where.boards if EMULATOR in where.devices]:
         bundle = ensure_bundle(plan, where.build, progress)
-        device = Emulator(plan.board, progress)
+        device = (SoftwareGpuEmulator if where.software_gpu else Emulator)(plan.board, progress)
         results += work(Target(plan.board, device, str(bundle.root), bundle.sha256))
     if not entries:
         return results

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from nnship.commands import lazy
 from nnship.commands.checks import optional_folder, optional_path, writable_folder
 from nnship.commands.declarations import Flag
-from nnship.commands.device_flags import DEVICE
+from nnship.commands.device_flags import DEVICE, SOFTWARE_GPU
 from nnship.commands.flag_sets import BUILD, JUDGING, MODEL, OPERATOR_CHECK, PLACEMENT, PROFILE, REPORT, RUNNING, TIMING
 from nnship.commands.fleet_results import partial_results
 from nnship.commands.frame import Call, task
 from nnship.errors import CheckError, InputError
 
 if TYPE_CHECKING:
-    from nnship.results.models import CheckResult, Comparison, RunResult, StoredContent, TuneResult
+    from nnship.results.models import CheckResult, Comparison, GpuResult, RunResult, StoredContent, TuneResult
     from nnship.results.tasks import BenchJson, CheckJson, CompareJson, SmokeJson, TuneJson
 
 _Json = TypeVar("_Json", bound="SmokeJson")
@@ -28,6 +28,7 @@ _Json = TypeVar("_Json", bound="SmokeJson")
     MODEL,
     PLACEMENT,
     OPERATOR_CHECK,
+    SOFTWARE_GPU,
     BUILD,
     mended=Flag("A folder to save ONNX models in, as Arm NN's parser needs them.", check=optional_folder("mended")),
 )
@@ -56,6 +57,7 @@ def check(call: Call[CheckJson]) -> None:
     MODEL,
     JUDGING,
     RUNNING,
+    SOFTWARE_GPU,
     REPORT,
     BUILD,
     outputs=Flag("A folder to save the device's outputs in.", check=optional_folder("outputs")),
@@ -205,6 +207,8 @@ def _fail_unless_passed(
 
 
 def _way_forward(failed: Mapping[str, object], results: Sequence[Mapping[str, object]]) -> str:
+    if cast("GpuResult", failed.get("gpu", {})).get("at_fault"):
+        return "leave GpuAcc out of --backends to run on the CPU; `probe` describes the board's driver"
     if failed.get("verdict") == "cannot tell":
         return "give --input with inputs of yours, or --expected with their right outputs"
     if failed.get("verdict") == "right":

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from nnship.commands import lazy
 from nnship.commands.checks import DAY, integer, optional_folder, project_setting, report_paths
 from nnship.commands.declarations import Flag, FlagValues, spelling
-from nnship.commands.device_flags import DEVICE, select_targets
+from nnship.commands.device_flags import DEVICE, SOFTWARE_GPU, select_targets
 from nnship.commands.flag_sets import BUILD, PROFILE, RUNNING
 from nnship.commands.fleet_results import partial_results
 from nnship.commands.frame import SCHEMA, Call, task
@@ -99,6 +99,7 @@ def _refuse_idle_flags(flags: FlagValues) -> None:
 @task(
     PROFILE,
     DEVICE,
+    SOFTWARE_GPU,
     BUILD,
     _OPTIONS,
     {"report": Flag("A .json file to write.", check=_report_path)},

@@ -9,6 +9,7 @@ from nnship.models.reference import ALTERNATIVES, REFERENCE, CannotRun, Request
 from nnship.models.tflite.reference import run_litert
 from nnship.qualify.sweep.case import ModelCase
 from nnship.qualify.sweep.writer import model_of, samples_of
+from nnship.routes.armnn_layers import slowest
 from nnship.routes.interpreter import TF_LITE_BACKENDS
 from nnship.routes.result import Run, Settings, Timing
 from nnship.routes.route import Job, Route
@@ -96,9 +97,7 @@ def is_overruled(trial: Trial, answers: Answers) -> bool:
 
 def _outcome(trial: Trial, run: Run, fault: str | None) -> Outcome:
     backends = [layer.backend for layer in run.layers]
-    backend = (
-        "CpuRef" if "CpuRef" in backends else next((name for name in backends if name not in TF_LITE_BACKENDS), "")
-    )
+    backend = slowest([name for name in backends if name not in TF_LITE_BACKENDS] or [""])
     left = any(name in TF_LITE_BACKENDS for name in backends)
     # Where Arm NN took at most the RESHAPE that feeds the operator, a crash or a wrong answer is TF Lite's own.
     own = {layer.type for layer in run.layers if layer.backend not in TF_LITE_BACKENDS}
