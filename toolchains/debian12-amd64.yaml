@@ -7,6 +7,6 @@ gcc: 12
 # The newest symbol versions that its programs can need.
 glibc: 2.36
 libstdcxx: 3.4.30
-packages: [g++-x86-64-linux-gnu, binutils, ccache, cmake, ninja-build, pkgconf]
+packages: [g++-x86-64-linux-gnu, binutils, ccache, cmake, ninja-build, pkgconf, scons]
 # Its programs run on the desktop itself, which must have these.
 runtime: [libc6, libgcc-s1, libstdc++6]

@@ -105,8 +105,9 @@ def gpu(version, more="", kind="GPU"):
 @pytest.mark.parametrize(
     ("clinfo", "causes"),
     [
-        (gpu("1.2"), ["uniform-work-groups"]),
-        (gpu("3.0", "NON_UNIFORM_WORK_GROUP_SUPPORT  CL_FALSE"), ["uniform-work-groups"]),
+        (gpu("1.2"), ["unmeasured"]),
+        (gpu("3.0", "NON_UNIFORM_WORK_GROUP_SUPPORT  CL_FALSE"), ["unmeasured"]),
+        (gpu("3.0", kind="CPU").replace("ARM/", "POCL/") + gpu("2.1"), []),
         (gpu("3.0", "NON_UNIFORM_WORK_GROUP_SUPPORT  CL_TRUE"), []),
         (gpu("1.2", "EXTENSIONS  cl_khr_fp16 cl_arm_non_uniform_work_group_size"), []),
         (gpu("2.1"), []),
@@ -117,7 +118,16 @@ def gpu(version, more="", kind="GPU"):
 def test_devices_that_compute_library_cannot_use(clinfo, causes):
     whole = Installation(("/usr/lib/libOpenCL.so",), (), (Icd("mali.icd", "libmali.so", 9),), {"/dev/mali0": True}, ())
     judged = judge_opencl(whole, clinfo)
-    assert ([problem.cause for problem in judged.problems], judged.state == "usable") == (causes, not causes)
+    found = [problem.cause for problem in judged.problems]
+    assert found + ["unmeasured" for each in judged.warnings if "speed there is unmeasured" in each] == causes
+    assert (judged.state == "usable") == (not found)
+
+
+def test_mesa_is_told_to_show_its_gpu():
+    icds = (Icd("rusticl.icd", "libRusticlOpenCL.so.1", 9),)
+    mesa = Installation(("/usr/lib/libOpenCL.so.1",), (), icds, {"/dev/dri/renderD128": True}, ())
+    (problem,) = judge_opencl(mesa, "#PLATFORMS  1\n").problems
+    assert "RUSTICL_ENABLE=panfrost" in problem.message
 
 
 def test_the_virtual_board_is_read_and_its_profile_builds(on_board, nnship, tmp_path):
@@ -137,7 +147,7 @@ def test_the_virtual_board_is_read_and_its_profile_builds(on_board, nnship, tmp_
 def test_each_fault_of_an_opencl_installation_is_told_apart(rig):
     device = rig.connect("virtual")
     steps = [
-        ("touch /usr/lib/libOpenCL.so.1", ["no-unversioned-library", "no-icd", "no-device-node"]),
+        ("touch /usr/lib/libOpenCL.so.1", ["no-icd", "no-device-node"]),
         ("ln -s libOpenCL.so.1 /usr/lib/libOpenCL.so; mknod -m 600 /dev/mali0 c 1 3", ["no-icd", "no-access"]),
         ("mkdir -p /etc/OpenCL/vendors; echo libgpu.so >/etc/OpenCL/vendors/a.icd", ["dangling-icd", "no-access"]),
         ("touch /usr/lib/libgpu.so; chmod 666 /dev/mali0", ["no-clinfo"]),

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from nnship.boards.profile import Profile
+from nnship.errors import CheckError
 from nnship.evaluation.evaluate import evaluate, ignored_settings
 from nnship.evaluation.spec import ModelSpec
 from nnship.evaluation.vectors import TestVectors, make_vectors
@@ -12,11 +13,17 @@ from nnship.routes.result import Settings
 from nnship.routes.route import Route
 
 
+class GpuFault(CheckError):
+    """The built-in model crashes or hangs on GpuAcc."""
+
+
 def run_builtin(board: Profile, route: Route) -> tuple[list[str], list[str]]:
-    """What failed and how, and the warnings."""
+    """What failed and how, and the warnings. Raises GpuFault if the GPU's driver is to blame."""
     settings, warnings = Settings(board.backends), []
     for vectors in _builtin_vectors():
         evaluation = evaluate(vectors, route, settings, diagnose=False)
+        if evaluation.gpu_fault:
+            raise GpuFault(evaluation.gpu_fault, "mend the driver, or take GpuAcc out of the profile's `backends`")
         if evaluation.problems:
             evaluation = evaluate(replace(vectors, spec=ModelSpec()), route, settings)
         warnings = ignored_settings(evaluation.run, settings)

@@ -11,7 +11,7 @@ from nnship.debian.loader import is_library
 from nnship.devices.emulator import Emulator, split_settings
 from nnship.engines.packages import DebianPackages
 from nnship.engines.sysroot_copy import make_runnable
-from nnship.errors import InputError
+from nnship.errors import CheckError, InputError
 from nnship.progress import SILENT, Progress
 
 # Emulated, Mesa compiles a model's kernels in minutes, where a board takes seconds.
@@ -65,6 +65,13 @@ def with_gpu(board: Profile) -> Profile:
     )
 
 
+def does_not_start(reason: str) -> CheckError:
+    return CheckError(
+        f"GpuAcc does not start on the software GPU: {reason}",
+        "it needs the default release with nnship's patches; `show` tells whether this build has them",
+    )
+
+
 def _mesa(abi: Abi, progress: Progress) -> Path:
     def finish(root: Path) -> None:
         make_runnable(root, abi)
@@ -84,4 +91,4 @@ def _mesa(abi: Abi, progress: Progress) -> Path:
 def _is_needed(path: str) -> bool:
     if is_library(path):
         return "/gallium-pipe/" not in path
-    return path.endswith((".icd", ".spv")) or "/opencl-c" in path or ".so" in path and "/llvm-" in path
+    return path.endswith((".icd", ".spv")) or "/opencl-c" in path or (".so" in path and "/llvm-" in path)

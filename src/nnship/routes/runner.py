@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nnship.boards.profile import Profile
 from nnship.devices.device import Device, Outcome, describe_signal
+from nnship.devices.software_gpu import SoftwareGpuEmulator, does_not_start
 from nnship.errors import CheckError, DeviceError
 from nnship.files import temporary_directory
 from nnship.models.model import Model
@@ -56,9 +57,13 @@ class RunnerClient:
             wanted = [f"{name}/out" for name in folders]
             wanted += [f"{name}/{MODEL_FILE}" for name, (job, _) in folders.items() if job.read_back]
             self.device.get(remote, wanted, received)
-            return [
+            runs = [
                 read_run(*pair, received / name, settings, self.refusal, self.layers) for name, pair in folders.items()
             ]
+        # The CPU's answer would otherwise pass for the GPU's.
+        if isinstance(self.device, SoftwareGpuEmulator) and (reason := dict(runs[0].unavailable).get("GpuAcc")):
+            raise does_not_start(reason)
+        return runs
 
 
 class RunnerRoute(BaseRoute):

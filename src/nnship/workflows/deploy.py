@@ -1,6 +1,6 @@
 """Putting a bundle on one board: check, send what it lacks, verify, judge, and only then switch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ from nnship.progress import Progress
 from nnship.results.release import ReleaseRecord, SmokeRecord
 from nnship.workflows.fleet import Fleet, Session
 
-Smoke = Callable[[Profile, Device, str], None]
+Smoke = Callable[[Profile, Device, str], Sequence[str] | None]  # may return warnings
 _BLOCK = 4096
 _SMOKE_ROOM = 2**20
 
@@ -51,10 +51,10 @@ class Deployed:
     judged: Judged = Judged()
 
 
-def builtin_smoke(board: Profile, device: Device, root: str) -> None:
+def builtin_smoke(board: Profile, device: Device, root: str) -> list[str]:
     from nnship.workflows.prove import prove
 
-    prove(board, device, root)
+    return prove(board, device, root)
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def rechecked(
     """Runs the smoke test and the health command again if the board's system has changed since they last passed."""
     if changes := release.changes_since_smoke(session.facts.system):
         progress.note(f"{session.entry.name} has changed since its last smoke test: {'; '.join(changes)}")
-        smoke(board, session.device, session.store.path(release))
+        _warn(smoke(board, session.device, session.store.path(release)), session, progress)
         if release.application:
             hooks.check_health(session.device, session.store.path(release), release.application)
         release = replace(release, record=release.record | {"smoke": _smoke_record(session)})
@@ -162,7 +162,8 @@ class _Deploy:
         self._enter("smoke test")
         try:
             if not proven:
-                self._smoke(shipment.board, self._session.device, f"{store.prefix}/{staged.folder}")
+                warnings = self._smoke(shipment.board, self._session.device, f"{store.prefix}/{staged.folder}")
+                _warn(warnings, self._session, self._progress)
             judged = self._judge_models(live, f"{store.prefix}/{staged.folder}") or Judged()
             if application:
                 hooks.check_health(self._session.device, f"{store.prefix}/{staged.folder}", application)
@@ -227,6 +228,11 @@ class _Deploy:
 
     def _enter(self, phase: str) -> None:
         self._progress.count(f"{self._name}: {phase}", self._PHASES.index(phase) + 1, len(self._PHASES))
+
+
+def _warn(warnings: Sequence[str] | None, session: Session, progress: Progress) -> None:
+    for warning in warnings or ():
+        progress.note(f"{session.entry.name}: {warning}")
 
 
 def _smoke_record(session: Session) -> SmokeRecord:

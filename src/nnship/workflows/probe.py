@@ -49,7 +49,7 @@ def probe(where: TargetSelection, save: Path | None = None, progress: Progress =
             write_text(save, text)
         unlike = match and (is_older(live, match) or len({live.python, match.python} - {""}) > 1)
         obstacle = _obstacle(replace(on_system_of(match, live) if match and unlike else match or live, name=name))
-        warnings = _unknown_core_warnings(facts)
+        warnings = [*_unknown_core_warnings(facts), *opencl.warnings]
         if match and unlike:
             warnings.append(f"{match.name} is for {match.os}; to build without --device, add {flags_for(live)}")
         if obstacle:

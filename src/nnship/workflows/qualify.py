@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from nnship.components.nnapi import NNAPI
+from nnship.devices.software_gpu import does_not_start
 from nnship.plan.components import with_component
 from nnship.progress import SILENT, Progress
 from nnship.qualify.case import Case
@@ -48,7 +49,14 @@ def qualify_target(target: Target, demands: QualifyOptions, progress: Progress =
     trials, samples = Trials(target.device, target.root), [small_network(number) for number in range(_SAMPLES)]
     place = f"{target.board.name} on {target.device.name}"
     with progress.step(f"Running every operation for {place}"):
-        checks: list[AnyCheck] = [check_coverage(trials, list(operation_cases()))]
+        coverage = check_coverage(trials, list(operation_cases()))
+    if (
+        target.has_software_gpu
+        and coverage["passed"]
+        and all(it["name"] != "armnn-GpuAcc" for it in coverage["devices"])
+    ):
+        raise does_not_start("the NNAPI runtime has no device for it")
+    checks: list[AnyCheck] = [coverage]
     with progress.step(f"Running {demands.executions} executions on {demands.threads} threads"):
         checks.append(check_concurrency(trials, samples, demands))
     with progress.step(f"Soaking for {demands.soak} s"):

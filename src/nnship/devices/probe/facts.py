@@ -10,7 +10,7 @@ from nnship import versions
 from nnship.abi import EM_386, EM_RISCV, EM_X86_64, Abi, ElfHeader
 from nnship.devices.probe import cpuinfo
 from nnship.devices.probe.cpuinfo import Cluster
-from nnship.devices.probe.opencl import Icd, Installation, OpenCl, judge_opencl
+from nnship.devices.probe.opencl import Icd, Installation, OpenCl, Problem, judge_opencl
 from nnship.devices.remote import RemoteDevice
 from nnship.devices.scripts import load_script
 
@@ -55,8 +55,13 @@ def read_facts(device: RemoteDevice, prefix: str) -> Facts:
 
 
 def read_opencl(device: RemoteDevice, facts: Facts) -> OpenCl:
-    clinfo = None if "clinfo" in facts.missing_tools else device.run(["clinfo", "--raw"], timeout=60).stdout
-    return judge_opencl(facts.gpu, clinfo)
+    if "clinfo" in facts.missing_tools:
+        return judge_opencl(facts.gpu, None)
+    clinfo = device.run(["clinfo", "--raw"], timeout=60)
+    if clinfo.timed_out or clinfo.code > 128:
+        fault = f"the driver {'hangs' if clinfo.timed_out else 'crashes'} clinfo: {facts.gpu.driver}"
+        return OpenCl("unusable", (Problem("driver-fails", fault),), facts.gpu.driver)
+    return judge_opencl(facts.gpu, clinfo.stdout)
 
 
 def parse_facts(printed: bytes) -> Facts:

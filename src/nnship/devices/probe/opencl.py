@@ -38,6 +38,7 @@ class OpenCl:
     state: str  # usable, unusable, absent, or unknown where only clinfo could tell
     problems: tuple[Problem, ...]
     driver: str
+    warnings: tuple[str, ...] = ()  # about a usable GPU
 
 
 def judge_opencl(found: Installation, clinfo: str | None) -> OpenCl:
@@ -48,21 +49,18 @@ def judge_opencl(found: Installation, clinfo: str | None) -> OpenCl:
     if clinfo is not None and "CL_DEVICE_TYPE_GPU" in clinfo:  # so a driver loads, wherever it lies
         problems = tuple(each for each in problems if each.cause not in ("no-icd", "dangling-icd"))
     if clinfo is not None and ("CL_DEVICE_TYPE" in clinfo or not problems):
-        problems += tuple(_device_problems(clinfo))
-    if problems or clinfo is not None:
-        return OpenCl("unusable" if problems else "usable", problems, found.driver)
+        problems += tuple(_device_problems(found, clinfo))
+    if problems:
+        return OpenCl("unusable", problems, found.driver)
+    if clinfo is not None:
+        return OpenCl("usable", (), found.driver, tuple(_warnings(_gpus(clinfo)[0])))
     advice = Problem("no-clinfo", "it is installed; with clinfo on the board, probe can judge the device too")
     return OpenCl("unknown", (advice,), found.driver)
 
 
 def _installation_problems(found: Installation) -> Iterator[Problem]:
     if not found.loaders:
-        yield Problem("no-library", "there is a driver but no libOpenCL.so; install ocl-icd-opencl-dev")
-    elif not any(name.endswith("/libOpenCL.so") for name in found.loaders):
-        yield Problem(
-            "no-unversioned-library",
-            f"there is only {found.loaders[0]}, and Compute Library opens libOpenCL.so; link that name to it",
-        )
+        yield Problem("no-library", "there is a driver but no libOpenCL.so; install ocl-icd-libopencl1")
     if not found.icds and not found.vendor_libraries:
         yield Problem("no-icd", "/etc/OpenCL/vendors names no driver (error -1001); install the GPU vendor's")
     if all(icd.size is None for icd in found.icds):
@@ -76,27 +74,38 @@ def _installation_problems(found: Installation) -> Iterator[Problem]:
         yield Problem("no-access", f"this account may not open {', '.join(nodes)}; add it to the node's group")
 
 
-def _device_problems(clinfo: str) -> Iterator[Problem]:
-    """The problems of the first platform's GPU, which is the only one that Compute Library looks at."""
+def _devices(clinfo: str) -> list[dict[str, str]]:
     devices: dict[tuple[str, str], dict[str, str]] = {}
     for platform, number, name, value in re.findall(r"^\[(\S+)/(\d+)\]\s+(CL_\w+)[ \t]+(.*)$", clinfo, re.M):
         devices.setdefault((platform, number), {})[name] = value.strip()
-    if not devices:
-        yield Problem("no-device", "clinfo finds no device; check that the library and the kernel driver match")
+    return list(devices.values())
+
+
+def _gpus(clinfo: str) -> list[dict[str, str]]:
+    """Those of every platform. Arm NN takes the first."""
+    return [each for each in _devices(clinfo) if "GPU" in each.get("CL_DEVICE_TYPE", "")]
+
+
+def _device_problems(found: Installation, clinfo: str) -> Iterator[Problem]:
+    if _gpus(clinfo):
         return
-    first = next(iter(devices))[0]
-    gpus = [each for (at, _), each in devices.items() if at == first and "GPU" in each.get("CL_DEVICE_TYPE", "")]
-    if not gpus:
-        yield Problem("no-gpu", f"the first platform, {first}, has no GPU device, so GpuAcc is ruled out")
-        return
-    version = " ".join(gpus[0].get("CL_DEVICE_VERSION", "").split()[:2])
+    advice = "check that the library and the kernel driver match"
+    if any("rusticl" in icd.library.lower() for icd in found.icds):
+        advice = "Mesa shows a Mali only with RUSTICL_ENABLE=panfrost, so put that line in /etc/environment"
+    if _devices(clinfo):
+        yield Problem("no-gpu", f"no OpenCL platform has a GPU; {advice}")
+    else:
+        yield Problem("no-device", f"clinfo finds no device; {advice}")
+
+
+def _warnings(gpu: dict[str, str]) -> Iterator[str]:
+    version = " ".join(gpu.get("CL_DEVICE_VERSION", "").split()[:2])
     if not (
         version.startswith("OpenCL 2.")
-        or gpus[0].get("CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT") == "CL_TRUE"
-        or "cl_arm_non_uniform_work_group_size" in gpus[0].get("CL_DEVICE_EXTENSIONS", "")
+        or gpu.get("CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT") == "CL_TRUE"
+        or "cl_arm_non_uniform_work_group_size" in gpu.get("CL_DEVICE_EXTENSIONS", "")
     ):
-        yield Problem(
-            "uniform-work-groups",
-            f"{gpus[0].get('CL_DEVICE_NAME', 'the GPU')} ({version}) has no non-uniform work-groups, "
-            "without which Compute Library aborts, so GpuAcc is ruled out",
+        yield (
+            f"{gpu.get('CL_DEVICE_NAME', 'the GPU')} ({version}) has no non-uniform work-groups, so GpuAcc runs there "
+            "only with nnship's patches, and its speed there is unmeasured; `tune` sets it against the CPU"
         )
