@@ -1,6 +1,7 @@
 """GpuAcc on a real OpenCL implementation: Oclgrind, which simulates a device. It is no Mali, and no GPU."""
 
 import json
+import shutil
 import subprocess
 
 import numpy as np
@@ -45,13 +46,14 @@ def test_opencl_kernels_run_and_are_kept_between_runs(tmp_path, ran_on, record):
         assert {layer["backend"] for layer in result["layers"]} == {"GpuAcc"}
         return np.array_equal(np.fromfile(tmp_path / "out/0-2.bin", np.float32), 2 * values)
 
-    assert "has no non-uniform work-groups" in run()["unavailable"][0]["reason"]
+    assert ran_right(run())
+    shutil.rmtree(tmp_path / "home")
     # It has the work-groups of OpenCL 2, but calls itself 1.2.
     (tmp_path / "libOpenCL.so").write_bytes(simulator.replace(b"OpenCL 1.2 (", b"OpenCL 2.0 ("))
 
     assert ran_right(run())
     (folder,) = (tmp_path / "home/.cache/nnship/opencl").iterdir()
-    (kernels,) = folder.glob("*.kernels")
+    (kernels,) = folder.glob("*.kernels/*.network")
     assert "elementwise" in (folder / "tuning.csv").read_text()
     first = kernels.stat().st_ino
     assert ran_right(run()) and kernels.stat().st_ino == first

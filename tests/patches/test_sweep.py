@@ -12,7 +12,7 @@ from nnship.models.reference import CannotRun
 from nnship.plan.plan import make_plan
 from nnship.qualify.sweep.catalog import sweep_cases
 from nnship.qualify.sweep.check import sweep_check, sweep_route
-from nnship.qualify.sweep.table import markdown_table
+from nnship.qualify.sweep.table import markdown_table, without_gpu_column
 from nnship.qualify.sweep.trial import Trial, is_overruled, litert_answers
 from nnship.routes.result import Settings
 from nnship.routes.selection import default_backends, open_route
@@ -118,5 +118,10 @@ def test_the_whole_sweep(name, components):
     if name == "rpi4":
         page, table = ROOT / "docs/operators.md", markdown_table(checks)
         if os.environ.get("NNSHIP_WRITE_TABLES"):
-            page.write_text(page.read_text().partition(TABLE_START)[0] + table)
-        assert page.read_text().endswith(table)
+            # Each row keeps its last cell, which tests/matrix/test_gpu.py writes.
+            text, _, rows = page.read_text().partition(TABLE_START)
+            gpu = {row.split("|")[1]: row.split("|")[-2] for row in (TABLE_START + rows).splitlines()}
+            page.write_text(
+                text + "".join(f"{it}{gpu.get(it.split('|')[1], ' none ')}|\n" for it in table.splitlines())
+            )
+        assert without_gpu_column(page.read_text()).endswith(table)

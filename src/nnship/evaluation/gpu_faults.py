@@ -19,5 +19,5 @@ def blame_gpu(run: Run, job: Job, route: Route, settings: Settings) -> str | Non
 
 
 def is_worth_dissecting(run: Run) -> bool:
-    """Whether trying each operator alone could tell more. A driver that fails at its start, or hangs, would for each."""
+    """Whether trying each operator alone could tell more. A driver that hangs or cannot start would fail each."""
     return not (run.failure and run.gpu_driver and (run.failure.stage == "opencl" or run.failure.timed_out))
