@@ -50,8 +50,9 @@ def _fallen(
     run: Run, settings: Settings, allowed: Sequence[str], model: Model | None
 ) -> tuple[list[Layer], list[Layer]]:
     """The layers on CpuRef that nobody allowed: the cheap ones, and the slow ones."""
+    started = [name for name in settings.backends if name not in dict(run.unavailable)]
     fallen = [layer for layer in run.layers if layer.backend == "CpuRef" and not layer.type.startswith(COPIES)]
-    fallen = [layer for layer in fallen if settings.backends[0] != "CpuRef" and not layer.is_among(allowed)]
+    fallen = [layer for layer in fallen if started[:1] != ["CpuRef"] and not layer.is_among(allowed)]
     cheap = _cheap(model, {layer.operator for layer in fallen}) if model and fallen else set()
     return (
         [layer for layer in fallen if layer.operator in cheap],
