@@ -22,7 +22,8 @@ _SETTINGS = (
     "RUSTICL_ENABLE=llvmpipe",
     "RUSTICL_FEATURES=fp16",
     "RUSTICL_DEVICE_TYPE=gpu",
-    "LP_NUM_THREADS=0",
+    "LP_NUM_THREADS=0",  # one thread, since compiling takes the time
+    "GALLIVM_PERF=nopt",  # LLVM does not optimise, which about halves that
 )
 
 
@@ -75,6 +76,8 @@ def does_not_start(reason: str) -> CheckError:
 def _mesa(abi: Abi, progress: Progress) -> Path:
     def finish(root: Path) -> None:
         make_runnable(root, abi)
+        # Clang looks for its headers in lib/ beside the folder of its library.
+        (root / "usr/lib/lib").symlink_to(next(root.glob("usr/lib/llvm-*/lib")).relative_to(root / "usr/lib"))
         # Mesa has the path of libclc compiled in. Without its first slash, it leads from the working directory.
         driver = (root / "usr/lib" / abi.spec.triplet / "libRusticlOpenCL.so.1").resolve()
         data = driver.read_bytes()

@@ -8,9 +8,10 @@ from nnship.routes.route import Job, Route
 
 def blame_gpu(run: Run, job: Job, route: Route, settings: Settings) -> str | None:
     """The problem to report, if the run died with an OpenCL driver open and the CPU's backends are not to blame."""
-    if not (run.failure and run.failure.crashed and run.gpu_driver):
+    if not (run.failure and run.gpu_driver and (run.failure.crashed or run.failure.is_from_opencl)):
         return None
-    problem = f"GpuAcc {'hangs' if run.failure.timed_out else 'crashes'} with the OpenCL driver {run.gpu_driver}"
+    verb = "hangs" if run.failure.timed_out else "crashes" if run.failure.crashed else "fails"
+    problem = f"GpuAcc {verb} with the OpenCL driver {run.gpu_driver}"
     others = [name for name in settings.backends if name != "GpuAcc"]
     if not others:
         return problem

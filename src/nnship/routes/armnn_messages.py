@@ -17,6 +17,7 @@ _REWRITES = (
     (r"\w+->(?:tensor_shape\(\)\.)?num_dimensions\(\) > (\d+)", r"it takes at most \1 axes"),
     (r"ITensor data type (\w+) not supported by this kernel", r"it has no kernel for \1"),
     (r"TensorShape set on .*? inferred shape\. : (\S+) != (\S+)", r"it works out the shape \2, where the model has \1"),
+    (r"CL error: clCreateKernel\. Error code: -45", "CL error: the driver could not compile a kernel"),
     (r"GetConnection: Invalid index \d+ provided", "an output of a layer leads nowhere"),
     (
         r"Buffer #\d+ has 0 bytes\. For tensor: (\S+) expecting.*",

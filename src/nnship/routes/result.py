@@ -71,6 +71,11 @@ class Failure:
     reader: str = "Arm NN's ONNX parser"  # on whose behalf the host refused it
     timed_out: bool = False
 
+    @property
+    def is_from_opencl(self) -> bool:
+        """Whether the driver turned down a call, after GpuAcc had taken the layer."""
+        return "CL error: " in self.cause
+
     def __str__(self) -> str:
         if self.stage == "read":
             return f"{self.reader} cannot run this model: {self.cause}"

@@ -105,7 +105,7 @@ def _outcome(trial: Trial, run: Run, fault: str | None) -> Outcome:
         return Outcome(trial, "refused", "", run.first_refusal.strip(" ()"))
     if run.failure:
         # A model that loads and then cannot run was not refused in time for a fallback.
-        late = run.failure.crashed or (run.failure.stage == "run" and not left)
+        late = run.failure.crashed or run.failure.is_from_opencl or (run.failure.stage == "run" and not left)
         return Outcome(trial, "crashed" if late else "refused", backend, f"{run.failure}{run.first_refusal}")
     if not _answered(trial, run):
         fault = "an output is missing, or has the wrong size"
