@@ -4,25 +4,20 @@ from dataclasses import replace
 
 import pytest
 from support import models
-from support.gpu import GPU_FIRST, ROUTES, build_driver, gpu_build, judged
+from support.gpu import GPU_FIRST, ROUTES, gpu_build, judged
 
 pytestmark = pytest.mark.full
 
 
 @pytest.fixture(scope="module")
-def rock5b():
-    return gpu_build("rock5b", ROUTES)
-
-
-@pytest.fixture(scope="module")
-def watcher(rock5b, tmp_path_factory):
-    return build_driver(rock5b.plan, tmp_path_factory.mktemp("driver"), rock5b.device.mesa)
+def equipped_host():
+    return gpu_build("host", ROUTES)
 
 
 @pytest.mark.parametrize("name", ["parser", "delegate", "nnapi"])
-def test_a_second_run_compiles_and_tunes_nothing(name, rock5b, watcher, tmp_path):
+def test_a_second_run_compiles_and_tunes_nothing(name, equipped_host, stand_in, tmp_path):
     log, cache = tmp_path / "log", tmp_path / "cache"
-    route = rock5b.route(name, LD_LIBRARY_PATH=watcher, DRIVER_LOG=log, NNSHIP_GPU_CACHE=cache)
+    route = equipped_host.route(name, LD_LIBRARY_PATH=stand_in, DRIVER_LOG=log, NNSHIP_GPU_CACHE=cache)
     # The GPU has no CEIL, so it gets two partitions.
     model, settings = (
         models.with_a_slow_layer(),

@@ -14,6 +14,7 @@ from nnship.qualify.sweep.trial import Trial
 from nnship.routes.route import Job
 
 pytestmark = pytest.mark.full
+BOARDS = pytest.mark.parametrize("board", ["host", "rock5b"])
 ONE_IN = 8  # each case compiles kernels of its own, which is nearly all of its cost
 
 
@@ -31,32 +32,37 @@ def passes_on_the_gpu(nnship, board, model, *flags):
 def recorded(record, name, build, driver, shown):
     cpu = build.device.cpu.split(",")[0]
     ran_on = f"{cpu}, Mesa {driver.rpartition(', ')[2]} rusticl on llvmpipe"
-    record.variant(name, build.plan.board.name, build.plan, build.bundle, ran_on, f"{shown}; no Mali has been run")
+    board = build.plan.board.name
+    record.variant(
+        f"GpuAcc for {board}, {name}", board, build.plan, build.bundle, ran_on, f"{shown}; no Mali has been run"
+    )
 
 
 def trained(name):
     return public_file("models", f"{name}.tflite")
 
 
-def test_models_on_rock5b(nnship, record):
+@BOARDS
+def test_small_models(board, nnship, record):
     for name, *flags in (["ad01_int8"], ["kws_int8"], ["resnet8_float"], ["resnet8_float", "--fp16"]):
-        driver = passes_on_the_gpu(nnship, "rock5b", trained(name), *flags)
+        driver = passes_on_the_gpu(nnship, board, trained(name), *flags)
     shown = "ad01_int8, kws_int8 and resnet8_float, also with --fp16, ran wholly on GpuAcc, and each operator was right"
-    recorded(record, "GpuAcc, models", gpu_build("rock5b"), driver, shown)
+    recorded(record, "small models", gpu_build(board), driver, shown)
 
 
-def test_routes_on_rock5b(nnship, record):
+@BOARDS
+def test_routes(board, nnship, record):
     for route in ("delegate", "nnapi"):
-        driver = passes_on_the_gpu(nnship, "rock5b", trained("ad01_int8"), "--via", route, "--with", ",".join(ROUTES))
+        driver = passes_on_the_gpu(nnship, board, trained("ad01_int8"), "--via", route, "--with", ",".join(ROUTES))
     shown = "ad01_int8 ran wholly on GpuAcc through the delegate and through NNAPI, and each operator was right"
-    recorded(record, "GpuAcc, routes", gpu_build("rock5b", ROUTES), driver, shown)
+    recorded(record, "routes", gpu_build(board, ROUTES), driver, shown)
 
 
 def test_larger_models_on_the_host(nnship, record):
     for model in (trained("mobilenet_v2_1.0_224_quant"), published_models.mediapipe("face_detection_short_range")):
         driver = passes_on_the_gpu(nnship, "host", model)
     shown = "MobileNetV2 and MediaPipe's face detector ran wholly on GpuAcc, and each operator was right"
-    recorded(record, "GpuAcc, larger models", gpu_build("host"), driver, shown)
+    recorded(record, "larger models", gpu_build("host"), driver, shown)
 
 
 def test_the_sweep_on_the_host(record):
@@ -74,4 +80,4 @@ def test_the_sweep_on_the_host(record):
     shown = (
         f"of {len(trials):,} cases of the sweep, one in {ONE_IN}, none was wrong and {on_gpu:,} ran wholly on GpuAcc"
     )
-    recorded(record, "GpuAcc, sweep", build, run.gpu_driver, shown)
+    recorded(record, "sweep", build, run.gpu_driver, shown)
