@@ -10,6 +10,7 @@ from nnship.commands.console import is_verbose, say
 from nnship.commands.layout import clipped
 from nnship.commands.screen import HEIGHT, Screen
 from nnship.reports.answer_tables import answer_sentences, answer_table, name_of
+from nnship.reports.gpu import gpu_lines
 from nnship.reports.titles import badge_of, operator_check_line, title_of
 from nnship.results.models import (
     CheckResult,
@@ -62,6 +63,7 @@ def add_result(screen: Screen, result: RunResult) -> None:
     elif screen.verbose:
         rows = [(_number(each), short_name(each["name"]), each["type"], each["backend"]) for each in result["layers"]]
         screen.table(("#", "layer", "type", "backend"), rows, right=["#"])
+    screen.say(*gpu_lines(result.get("gpu"), result["emulated"]))
     _add_partitions(screen, result)
     _add_outputs(screen, result)
     _add_answer(screen, result)
@@ -83,6 +85,7 @@ def draw_check(result: CheckResult) -> None:
     spans = [f"{part['first']}-{part['last']} {part['backend'] or 'unsupported'}" for part in result["partitions"]]
     screen.say(
         f"partitions: {_listing(spans, screen)}" if spans else "",
+        *gpu_lines(result.get("gpu"), emulated=True)[:1],
         "needs: " + ", ".join(f"{it['type']} ({it['count']})" for it in result["needs"]) if result["needs"] else "",
         f"mended copy: {result['mended']}" if "mended" in result else "",
         operator_check_line(result.get("operator_check")),

@@ -1,7 +1,7 @@
 """Putting a bundle on one board: check, send what it lacks, verify, judge, and only then switch."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -23,7 +23,7 @@ from nnship.workflows.activation import Activation, Activator, starts_something
 from nnship.workflows.activation import restart as restart
 from nnship.workflows.fleet import Fleet, Session
 
-Smoke = Callable[[Profile, Device, str], None]
+Smoke = Callable[[Profile, Device, str], Sequence[str] | None]  # may return warnings
 _BLOCK = 4096
 _SMOKE_ROOM = 2**20
 _MOST_STARTUP = 60  # seconds
@@ -56,10 +56,10 @@ class Deployed:
     activation: Activation = field(default_factory=Activation)
 
 
-def builtin_smoke(board: Profile, device: Device, root: str) -> None:
+def builtin_smoke(board: Profile, device: Device, root: str) -> list[str]:
     from nnship.workflows.prove import prove
 
-    prove(board, device, root)
+    return prove(board, device, root)
 
 
 @contextmanager
@@ -94,7 +94,7 @@ def rechecked(
     if changes:
         progress.note(f"{session.entry.name} has changed since its last smoke test: {'; '.join(changes)}")
     if changes or "smoke" not in release.record:  # as when a flashed card has made it live
-        smoke(board, session.device, session.store.path(release))
+        _warn(smoke(board, session.device, session.store.path(release)), session, progress)
         if release.application:
             hooks.check_health(session.device, session.store.path(release), release.application)
         release = replace(release, record=release.record | {"smoke": _smoke_record(session)})
@@ -175,7 +175,8 @@ class _Deploy:
         self._enter("smoke test")
         try:
             if not proven:
-                self._smoke(shipment.board, self._session.device, f"{store.prefix}/{staged.folder}")
+                warnings = self._smoke(shipment.board, self._session.device, f"{store.prefix}/{staged.folder}")
+                _warn(warnings, self._session, self._progress)
             judged = self._judge_models(live, f"{store.prefix}/{staged.folder}") or Judged()
             if application:
                 began = time.monotonic()
@@ -252,6 +253,11 @@ class _Deploy:
 
     def _enter(self, phase: str) -> None:
         self._progress.count(f"{self._name}: {phase}", self._PHASES.index(phase) + 1, len(self._PHASES))
+
+
+def _warn(warnings: Sequence[str] | None, session: Session, progress: Progress) -> None:
+    for warning in warnings or ():
+        progress.note(f"{session.entry.name}: {warning}")
 
 
 def _smoke_record(session: Session) -> SmokeRecord:
