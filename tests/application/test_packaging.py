@@ -64,8 +64,10 @@ def image(built, tmp_path_factory):
         described = json.loads(blob(json.load(archive.extractfile("index.json"))["manifests"][0]))
         settings = json.loads(blob(described["config"]))
         for layer, wanted in zip(described["layers"], settings["rootfs"]["diff_ids"], strict=True):
-            assert f"sha256:{hashlib.sha256(data := gzip.decompress(blob(layer))).hexdigest()}" == wanted
-            archives.extract(tarfile.open(fileobj=io.BytesIO(data)), root)
+            data = gzip.decompress(blob(layer))
+            assert f"sha256:{hashlib.sha256(data).hexdigest()}" == wanted
+            with tarfile.open(fileobj=io.BytesIO(data)) as files:
+                archives.extract(files, root)
     return settings, root
 
 

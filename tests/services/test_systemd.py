@@ -23,7 +23,8 @@ HOSTILE = 'it\'s 100%h "a" $HOME \\n é'
 
 
 def project(folder, word, **changes):
-    code = f"import os, time\nprint({word!r})\nopen(os.environ['NNSHIP_DATA'] + '/seen', 'a').write({word!r})\ntime.sleep(9999)\n"
+    code = f"import os, time\nprint({word!r})\n"
+    code += f"open(os.environ['NNSHIP_DATA'] + '/seen', 'a').write({word!r})\ntime.sleep(9999)\n"
     return write_python_project(folder, code, **{"service": "python -m main", "settle": 1} | changes)
 
 

@@ -65,7 +65,7 @@ def check_runtime(application: Application | None, board: Profile) -> None:
     if application and application.components and (reason := why_not(board, application.components)):
         raise InputError(
             f"{application.name} cannot have the runtime {application.runtime} on {board.name}: {reason}",
-            "use a 64-bit OS image, or another `application.runtime`, such as tflite-runtime; docs/python.md lists them",
+            "use a 64-bit OS image, or another `application.runtime`, such as tflite-runtime; see docs/python.md",
         )
 
 
