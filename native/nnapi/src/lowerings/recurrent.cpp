@@ -57,15 +57,6 @@ private:
     std::deque<armnn::ConstTensor> m_Kept;
 };
 
-template <typename Descriptor> Descriptor DescribeLstm(const Lowering& op, size_t norms) {
-    Descriptor descriptor;
-    descriptor.m_CifgEnabled = !op.Has(1);
-    descriptor.m_PeepholeEnabled = op.Has(10);
-    descriptor.m_ProjectionEnabled = op.Has(16);
-    descriptor.m_LayerNormEnabled = op.Has(norms + 1);
-    return descriptor;
-}
-
 // `states` is where the two states stand among the inputs, and `slots` has the layer's slot for each output.
 void FinishLstm(Lowering& op, armnn::IConnectableLayer* layer, size_t states, const Indices& slots) {
     op.Add(layer, {op.Tensor(0), op.Tensor(states), op.Tensor(states + 1)}, op.In(states).shape);
@@ -105,7 +96,11 @@ void Lstm(Lowering& op) {
     RequireSupport(op.In(0).type == ANEURALNETWORKS_TENSOR_FLOAT32, "Arm NN's LSTM is for float32");
     RequireSupport(op.Int(20) == tanhCode, "Arm NN's LSTM is used only with tanh");
     const size_t norms = sequence ? 24 : 23;
-    auto descriptor = DescribeLstm<armnn::LstmDescriptor>(op, norms);
+    armnn::LstmDescriptor descriptor;
+    descriptor.m_CifgEnabled = !op.Has(1);
+    descriptor.m_PeepholeEnabled = op.Has(10);
+    descriptor.m_ProjectionEnabled = op.Has(16);
+    descriptor.m_LayerNormEnabled = op.Has(norms + 1);
     descriptor.m_ActivationFunc = tanhCode;
     descriptor.m_ClippingThresCell = op.Float(21);
     descriptor.m_ClippingThresProj = op.Float(22);
@@ -121,20 +116,7 @@ void Lstm(Lowering& op) {
     }
 }
 
-void QuantizedLstm(Lowering& op) {
-    auto descriptor = DescribeLstm<armnn::QLstmDescriptor>(op, 20);
-    RequireSupport(!descriptor.m_PeepholeEnabled, "Arm NN's quantized LSTM is used only without peepholes");
-    descriptor.m_CellClip = op.Float(24);
-    descriptor.m_ProjectionClip = op.Float(25);
-    descriptor.m_InputIntermediateScale = op.Float(26);
-    descriptor.m_ForgetIntermediateScale = op.Float(27);
-    descriptor.m_CellIntermediateScale = op.Float(28);
-    descriptor.m_OutputIntermediateScale = op.Float(29);
-    descriptor.m_HiddenStateZeroPoint = op.Int(30);
-    descriptor.m_HiddenStateScale = op.Float(31);
-    FinishLstm(op, op.Network().AddQLstmLayer(descriptor, LstmWeights(op).All(20), op.Name()), 18, {0, 1, 2});
-}
-
+// QUANTIZED_LSTM has no lowering: Compute Library's is several steps from NNAPI's answers.
 void Quantized16BitLstm(Lowering& op) {
     LstmWeights weights(op);
     FinishLstm(
