@@ -40,6 +40,7 @@ VARIABLES = {
     "NNSHIP_BUNDLE": "nnship sets this in `shell`, to the folder of the unpacked bundle.",
     "NNSHIP_CACHE": "The cache's folder. Default: `~/.cache/nnship`.",
     "NNSHIP_CONDA_CHANNEL": "The address of a mirror of conda-forge.",
+    "NNSHIP_DATA": "nnship sets this on the board, to [the folder that outlives releases](services.md).",
     "NNSHIP_DEBIAN_ARCHIVE": "An archive of old Debian releases and sources. Default: the one in debootstrap's data.",
     "NNSHIP_DEBIAN_MIRROR": "The Debian mirror. Default: the one in apt's configuration, Debian's image or python-apt.",
     "NNSHIP_KNOWN_HOSTS": "The file of accepted host keys. Default: `~/.config/nnship/known_hosts`.",
@@ -55,7 +56,7 @@ VARIABLES = {
     remote.USER: "The account on the Conan remote.",
     remote.PASSWORD: "The password of the account on the Conan remote.",
 }
-INTERNAL_VARIABLES = {"NNSHIP_GATHER_INTO", "NNSHIP_WRITE_EVIDENCE"}  # from one process of nnship to another
+INTERNAL_VARIABLES = {"NNSHIP_EVENT", "NNSHIP_GATHER_INTO", "NNSHIP_WRITE_EVIDENCE"}  # only for nnship itself
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 from nnship.bundle import manifest
 from nnship.bundle.application import ShippedApplication, assemble, runtime_of
+from nnship.bundle.parts import pack_release
 from nnship.errors import InputError
 
 SHIPPED = ShippedApplication("hello", "hello --check", "", 5, ("libz.so.1",))
@@ -41,3 +42,13 @@ def test_no_file_of_the_bundle_can_be_replaced(small, tmp_path, name):
 def test_a_damaged_description_is_refused(described):
     with pytest.raises(InputError, match="damaged"):
         ShippedApplication.within({"application": described})
+
+
+def test_a_damaged_part_from_the_cache_is_not_packed(small, tmp_path):
+    assemble(small, {"models/m": b"model"}, SHIPPED, tmp_path / "both")
+    pack_release(tmp_path / "both", tmp_path / "first.tar.gz", tmp_path / "kept")
+    for part in (tmp_path / "kept").glob("?" * 16):
+        part.write_bytes(part.read_bytes()[:20])
+    pack_release(tmp_path / "both", tmp_path / "second.tar.gz", tmp_path / "kept")
+    assert (tmp_path / "second.tar.gz").read_bytes() == (tmp_path / "first.tar.gz").read_bytes()
+    assert len(list((tmp_path / "kept").glob("?" * 16))) == 2

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from nnship import paths
 from nnship.boards.catalog import load_profile
 from nnship.build.keys import built_folder
+from nnship.bundle.layout import RUNNER
 from nnship.cache import PACKAGE_CACHE_LOCK, Area, cached_folder, locked
 from nnship.plan.plan import make_plan
 from nnship.progress import Progress
@@ -109,10 +111,12 @@ def test_a_header_lost_from_the_build_and_a_runner_spoilt_in_conan_are_not_shipp
 
 
 def test_an_emulator_that_was_cut_short_is_fetched_again(bundle, emulator, nnship, tmp_path):
-    cache, qemu = tmp_path / "cache", Area.EMULATOR.path("qemu-bookworm")
-    shutil.copytree(qemu, cache / "emulator" / qemu.name)
-    shutil.copy(seal_path(qemu), cache / "emulator")
-    shutil.copytree(bundle.root.parent, cache / "bundles" / bundle.root.parent.name, symlinks=True)
-    os.truncate(cache / "emulator" / qemu.name / "usr/bin/qemu-aarch64-static", 4096)
+    cache, qemu = tmp_path / "cache", Path(emulator.command([str(bundle.root / RUNNER)])[0])
+    copy = cache / qemu.relative_to(paths.cache())
+    folder = Area.EMULATOR.path(qemu.relative_to(Area.EMULATOR.path()).parts[0])
+    for each in (folder, bundle.root.parent):
+        shutil.copytree(each, cache / each.relative_to(paths.cache()), symlinks=True)
+    shutil.copy(seal_path(folder), cache / "emulator")
+    os.truncate(copy, 4096)
     ran = nnship("smoke", "--board", "rpi4", "--no-operator-check", env={"NNSHIP_CACHE": cache})
-    assert "qemu-aarch64-static has changed" in ran.err and "PASS" in ran.out
+    assert f"{qemu.name} has changed" in ran.err and "PASS" in ran.out

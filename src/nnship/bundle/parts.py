@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nnship.bundle import manifest
 from nnship.bundle.application import runtime_of
+from nnship.bundle.checksum_files import checksum_path, is_intact, write_checksum
 from nnship.files import digest, replacing
 from nnship.results.manifest import Manifest
 
@@ -36,9 +37,10 @@ def pack_release(root: Path, archive: Path, kept: Path) -> None:
         file.write(_GZIP_HEADER)
         for names in parts_of(listed):
             part = kept / digest([root.name, [(name, listed["files"].get(name, listed)) for name in names]])
-            if not part.is_file():
+            if not is_intact(part):
                 _deflate(_tar_blocks(root, names), part)
-            used.add(part)
+                write_checksum(part)
+            used |= {part, checksum_path(part)}
             inflater = zlib.decompressobj(wbits=-15)
             with part.open("rb") as deflated:
                 for chunk in iter(lambda: deflated.read(_CHUNK), b""):

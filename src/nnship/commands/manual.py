@@ -71,7 +71,7 @@ _GROUPS: dict[str, tuple[Mapping[str, Flag], ...]] = {
 _PLACEHOLDERS = {
     "FILE": "model input expected labels truth report bundle inventory ssh_config ssh_key base new image bmap "
     "require_signature sign external_delegate",
-    "FOLDER": "sources outputs mended prefix",
+    "FOLDER": "sources outputs mended prefix cases",
     "PATH": "path out annotations put get",
     "NAME": "board os with_ engine via layout answer answer_output allow_fallback build_type hostname user wifi save "
     "provided operator first_boot format",

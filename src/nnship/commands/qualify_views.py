@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from nnship.commands.console import say, table
+from nnship.commands.console import is_verbose, say, table, tell
 from nnship.commands.screen import Screen
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def draw_qualification(result: QualifyResult) -> None:
     if result.get("software_gpu"):
         label = " (emulated, software GPU)"
     verdict = "PASS" if result["passed"] else "FAIL"
-    say(f"{verdict}  {result['board']} on {result['device']}{label}: {score['passed']} of {score['of']} checks")
+    tell(f"{verdict}  {result['board']} on {result['device']}{label}: {score['passed']} of {score['of']} checks")
     rows = [(check["name"], "pass" if check["passed"] else "FAIL", check["summary"]) for check in result["checks"]]
     table(("check", "verdict", f"found{label}"), rows)
     if result["checks"][0]["name"] == "cases":
@@ -43,8 +43,11 @@ def _draw_cases(cases: CasesCheck) -> None:
     rows = [
         (row["operation"], f"{row['right']} of {row['of']}", *(row["devices"].get(name, 0) for name in names))
         for row in cases["operations"]
+        if is_verbose() or row["right"] < row["of"]
     ]
-    table(("operation", "right", *names), rows, right=("right", *names))
+    screen = Screen(_PROBLEM_LINES)
+    screen.table(("operation", "right", *names), rows, ("right", *names), "operations that fail")
+    screen.draw()
     counts = ("cases that it supports", "cases that it ran wholly")
     table(
         ("NNAPI device", *counts),

@@ -155,6 +155,7 @@ def _packed(
 ) -> ApplicationBundle:
     from nnship.bundle import application_sbom, manifest
     from nnship.bundle.application import APPLICATION_SBOM, ShippedApplication, assemble
+    from nnship.bundle.checksum_files import is_intact, write_checksum
     from nnship.bundle.parts import pack_release
     from nnship.workflows.python_payload import python_path
     from nnship.workflows.release_size import size_parts
@@ -173,11 +174,12 @@ def _packed(
     key = digest([bundle.root.parent.name, sha256_file(partial / name / manifest.NAME), modules_key(__name__)])
     folder = work / "bundles" / key
     archive = folder / f"{name}.tar.gz"
-    unchanged = archive.is_file() and not any(manifest.differences(folder / name))
+    unchanged = is_intact(archive) and not any(manifest.differences(folder / name))
     if not unchanged:
         with progress.step(f"Auditing and packing {application.name} with the bundle for {plan.board.name}"):
             _audit(application, plan, partial / name, contents.files, work / "audited")
             pack_release(partial / name, partial / archive.name, work / "deflated")
+            write_checksum(partial / archive.name)
         shutil.rmtree(folder, ignore_errors=True)
         folder.parent.mkdir(exist_ok=True)
         partial.rename(folder)

@@ -82,8 +82,7 @@ def draft_project(
     ]
     entries: list[str] = []
     with progress.step("Reading the models"):
-        for number, path in enumerate(models):
-            progress.count("models", number, len(models))
+        for path in models:
             entries += _entry(path, draft)
     draft.lines += ["models:" if draft.models else "# models:", *(entries or ["  # - path: my.tflite"])]
     draft.lines += [

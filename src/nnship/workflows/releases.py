@@ -1,7 +1,7 @@
 """deploy, rollback, status and run, on each device."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from shlex import quote
 
@@ -33,7 +33,8 @@ def deploy(
     entries = where.real_devices("deploy")
     shipments = Shipments(where.boards, where.build, progress, where.components)
     with ExitStack() as stack:
-        given = stack.enter_context(opened(bundle, allowed_signers)) if bundle else None
+        with progress.step(f"Checking {bundle}") if bundle else nullcontext():
+            given = stack.enter_context(opened(bundle, allowed_signers)) if bundle else None
         if not given:
             shipments.prepare(entries)
 
