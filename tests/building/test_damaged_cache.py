@@ -117,6 +117,8 @@ def test_an_emulator_that_was_cut_short_is_fetched_again(bundle, emulator, nnshi
     for each in (folder, bundle.root.parent):
         shutil.copytree(each, cache / each.relative_to(paths.cache()), symlinks=True)
     shutil.copy(seal_path(folder), cache / "emulator")
+    for runtime in (emulator.root, seal_path(emulator.root)):
+        (cache / "emulator" / runtime.name).symlink_to(runtime)
     os.truncate(copy, 4096)
     ran = nnship("smoke", "--board", "rpi4", "--no-operator-check", env={"NNSHIP_CACHE": cache})
     assert f"{qemu.name} has changed" in ran.err and "PASS" in ran.out

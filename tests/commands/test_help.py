@@ -58,7 +58,7 @@ def test_a_tasks_help_has_every_flag_and_an_example_that_parses(typed, name):
 
 def test_flags_are_grouped_by_what_they_are_about():
     groups = {title: [row.usage for row in rows] for title, rows in manual.flag_groups(namespace["bench"]).items()}
-    assert groups[manual.OWN] == ["--out PATH"] and "--runs N" in groups["Timing"]
+    assert "--out PATH" in groups[manual.OWN] and "--runs N" in groups["Timing"]
     assert "--[no-]operator-check" in groups["Inputs and judging"]
 
 

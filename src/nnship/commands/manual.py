@@ -81,7 +81,7 @@ _PLACEHOLDERS = {
     "VERSION": "glibc libstdcxx package_version",
     "N": "jobs threads seed count warmup runs parallel canary keep cards first_number executions one_in lines",
     "NUMBER": "tolerance min_score nms_iou mean scale",
-    "SECONDS": "timeout connect_timeout lock_wait wait_timeout",
+    "SECONDS": "timeout connect_timeout lock_wait wait_timeout sustain",
     "LIST": "backends cpus point",
 }
 
