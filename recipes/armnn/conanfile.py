@@ -55,7 +55,9 @@ class ArmNN(Recipe):
         # --no-batch stays as upstream has it, to compare with.
         light = (*_ONLY_WHILE_LOADING, *_EXTERNAL_PROFILING) if driver.batch else ()
         objects = driver.compile(units, folder, UNITY_EXCLUDES, light)
-        links = [[*link, "-Wl,-rpath,$ORIGIN"] if "-shared" in link else link for link in links]
+        # A call within a library then goes straight to its function, and not through the PLT.
+        shared = ("-Wl,-rpath,$ORIGIN", "-Wl,-Bsymbolic-functions")
+        links = [[*link, *shared] if "-shared" in link else link for link in links]
         driver.link(links, folder, objects)
         self.install(folder, "lib", ("libarmnn*.so*",))
         self.strip(driver, "lib/*.so*")
