@@ -4,17 +4,20 @@ It differs from those scripts only where that makes it shorter or lets it run: n
 Ninja in place of Make, no warnings, and the one library that Compute Library 24.11 has in place of two.
 """
 
+import math
+import random
+import statistics
 import sys
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import requests
 
 from nnship import archives
+from nnship.build.compile.units import parse_commands
 from nnship.build.sources import fetch
-from nnship.engines.engine import Command, Engine
+from nnship.engines.engine import Command, Engine, Finished
 from nnship.engines.packages import find_mirror
 from nnship.files import sha256_file
 from nnship.plan.plan import Plan
@@ -33,45 +36,78 @@ class Cost:
     name: str
     compiles: int
     cpu_seconds: float
-    seconds: float
+    seconds: float  # 0 for an estimate
+    doubt: float = 0  # in CPU seconds
 
 
-def build(plan: Plan, engine: Engine, work: Path, jobs: int) -> Iterator[Cost]:
-    """Yields each project's cost as it finishes. Downloads are not timed."""
-    sources, toolchain = {source.name: source for source in plan.sources}, engine.toolchain
-    flatbuffers, library, armnn = (
-        _whole_source(sources[name], toolchain.suite, work) for name in ("flatbuffers", "compute-library", "armnn")
-    )
-    tensorflow = fetch(sources["tensorflow"], toolchain.suite, SILENT)
+class Recipe:
+    """Making one fetches its sources, which is not timed."""
 
-    def timed(folder: Path, *commands: list[str]) -> Cost:
-        start, compiles, cpu_seconds = time.monotonic(), 0, 0.0
-        for argv in commands:
-            finished = engine.run(Command(argv, folder, [work], [tensorflow]))
-            if finished.code:
-                sys.exit(finished.output[-3000:])
-            compiles += sum(" -c " in line for line in finished.lines)
-            cpu_seconds += finished.cpu_seconds
-        return Cost(folder.name, compiles, cpu_seconds, time.monotonic() - start)
-
-    def cmake(*definitions: str) -> list[list[str]]:
+    def __init__(self, plan: Plan, engine: Engine, work: Path) -> None:
+        sources, toolchain = {source.name: source for source in plan.sources}, engine.toolchain
+        flatbuffers, library, armnn = (
+            _whole_source(sources[name], toolchain.suite, work) for name in ("flatbuffers", "compute-library", "armnn")
+        )
+        tensorflow = fetch(sources["tensorflow"], toolchain.suite, SILENT)
+        places = {
+            "ARMCOMPUTE_ROOT": library,
+            "ARMCOMPUTE_LIBRARIES": library / "build/libarm_compute-static.a",
+            "FLATBUFFERS_INCLUDE_PATH": flatbuffers / "include",
+            "FLATBUFFERS_LIBRARY": flatbuffers / "build/libflatbuffers.a",
+            "TENSORFLOW_ROOT": tensorflow,
+            "TfLite_INCLUDE_DIR": tensorflow,
+            "TfLite_Schema_INCLUDE_PATH": tensorflow / "tensorflow/lite/schema",
+            "TF_LITE_SCHEMA_INCLUDE_PATH": tensorflow / "tensorflow/lite/schema",
+        }
         compilers = f"CMAKE_C_COMPILER={toolchain.tool('gcc')}", f"CMAKE_CXX_COMPILER={toolchain.tool('g++')}"
-        configure = ["cmake", "-G", "Ninja", "-B", "build", *(f"-D{each}" for each in (*compilers, *definitions))]
-        return [configure, ["ninja", "-v", "-C", "build", "-j", str(jobs)]]
+        self._engine, self._folders = engine, ([work], [tensorflow])
+        self._scons = library, ["python3", engine.path("/usr/bin/scons"), *SCONS.split()]
+        self._cmake = {
+            flatbuffers: [*compilers, *FLATBUFFERS.split()],
+            armnn: [*compilers, *ARMNN.split(), *(f"{name}={path}" for name, path in places.items())],
+        }
 
-    yield timed(flatbuffers, *cmake(*FLATBUFFERS.split()))
-    yield timed(library, ["python3", engine.path("/usr/bin/scons"), *SCONS.split(), "-j", str(jobs)])
-    places = {
-        "ARMCOMPUTE_ROOT": library,
-        "ARMCOMPUTE_LIBRARIES": library / "build/libarm_compute-static.a",
-        "FLATBUFFERS_INCLUDE_PATH": flatbuffers / "include",
-        "FLATBUFFERS_LIBRARY": flatbuffers / "build/libflatbuffers.a",
-        "TENSORFLOW_ROOT": tensorflow,
-        "TfLite_INCLUDE_DIR": tensorflow,
-        "TfLite_Schema_INCLUDE_PATH": tensorflow / "tensorflow/lite/schema",
-        "TF_LITE_SCHEMA_INCLUDE_PATH": tensorflow / "tensorflow/lite/schema",
-    }
-    yield timed(armnn, *cmake(*ARMNN.split(), *(f"{name}={path}" for name, path in places.items())))
+    def build(self, jobs: int) -> Cost:
+        start, (library, scons) = time.monotonic(), self._scons
+        steps = [self._run(library, [*scons, "-j", str(jobs)])]
+        for folder in self._cmake:
+            steps += [self._configure(folder), self._run(folder / "build", ["ninja", "-v", "-j", str(jobs)])]
+        compiles = sum(" -c " in line for step in steps for line in step.lines)
+        return Cost("Arm's recipe", compiles, sum(step.cpu_seconds for step in steps), time.monotonic() - start)
+
+    def estimate(self, sample: int) -> Cost:
+        """The CPU time of its compiles alone, from a seeded sample, with two standard errors as the doubt."""
+        library, scons = self._scons
+        self._run(library, [*scons, "build/src/core/arm_compute_version.embed"])
+        planned = [(library, line) for line in self._run(library, [*scons, "--dry-run"]).lines]
+        for folder in self._cmake:
+            self._configure(folder)
+            planned += [
+                (folder / "build", line) for line in self._run(folder / "build", ["ninja", "-t", "commands"]).lines
+            ]
+        units = sorted(
+            ((folder, unit) for folder, line in planned if " -c " in line for unit in parse_commands([line])[0]),
+            key=str,
+        )
+        seconds = [
+            self._run(folder, [*unit.command, "-c", unit.source, "-o", "sample.o"]).cpu_seconds
+            for folder, unit in random.Random(0).sample(units, sample)
+        ]
+        doubt = 2 * statistics.stdev(seconds) / math.sqrt(sample)
+        return Cost(
+            f"Arm's recipe, from {sample}", len(units), len(units) * statistics.mean(seconds), 0, len(units) * doubt
+        )
+
+    def _configure(self, folder: Path) -> Finished:
+        return self._run(
+            folder, ["cmake", "-G", "Ninja", "-B", "build", *(f"-D{each}" for each in self._cmake[folder])]
+        )
+
+    def _run(self, folder: Path, argv: list[str]) -> Finished:
+        finished = self._engine.run(Command(argv, folder, *self._folders))
+        if finished.code:
+            sys.exit(finished.output[-3000:])
+        return finished
 
 
 def _whole_source(source: Source, suite: str, folder: Path) -> Path:

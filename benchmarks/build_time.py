@@ -1,18 +1,25 @@
-"""A cold build of rpi4 against Arm's own recipe, both in full. It needs an idle machine for up to 75 minutes.
+"""A cold `build --board rpi4` against Arm's own recipe. In full it takes both cores of a small host for two hours.
 
-    .venv/bin/python benchmarks/build_time.py [--ours]
+    .venv/bin/python benchmarks/build_time.py [--ours | --sample COMPILES [--arms]]
 
-Both have the same engine, compiler, sources, backends and job count, and neither is charged for downloads. Ours is the
-whole of `build` with nothing compiled in the cache, so it also pays for Conan, the runner, packing, the audit and the
-emulated run. The NNAPI runtime is left out, as Arm's recipe has none. --ours skips Arm's recipe.
+The two run at the same time, and ours again and again until Arm's ends, so that a host whose speed drifts costs both
+alike. Each of our builds gives one ratio. Both have the same engine, compiler, sources, backends and job count, and
+neither is charged for downloads. Ours also pays for Conan, the runner, packing, the audit and the emulated run. The
+ratio leaves out the NNAPI runtime, which Arm's recipe lacks.
+
+--sample runs only so many of Arm's compiles, picked at random, and scales their CPU time up.
+--ours and --arms run one side alone.
 """
 
+import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import arms_recipe
@@ -21,41 +28,63 @@ from arms_recipe import Cost
 from nnship import paths
 from nnship.boards.catalog import load_profile
 from nnship.build.sources import fetch
+from nnship.cache import scratch
 from nnship.devices.emulator import Emulator
 from nnship.engines.capacity import jobs_for
 from nnship.engines.choose import choose_engine
 from nnship.plan.plan import make_plan
 from nnship.progress import SILENT
 
-TARGET = 7
+TARGET, MOST_CRITICAL = 10, 0.1
 
 
-def ours(work: Path, jobs: int) -> Cost:
-    (work / "cache").mkdir()
-    for name in ("emulator", "sources"):
-        (work / "cache" / name).symlink_to(paths.cache(name))
-    (work / "plain.yaml").write_text("schema: 1\nextends: rpi4\ncomponents: []\n")
-    argv = [sys.executable, "-P", "-m", "nnship", "build", "--board", "plain.yaml", "--engine", "docker", "--json"]
-    environment = os.environ | {"NNSHIP_CACHE": str(work / "cache"), "NNSHIP_JOBS": str(jobs), "NNSHIP_REMOTE": ""}
-    start, before = time.monotonic(), os.times()
-    printed = subprocess.run(argv, cwd=work, env=environment, stdout=subprocess.PIPE, check=True).stdout
-    seconds, after = time.monotonic() - start, os.times()
-
+def ours(jobs: int) -> tuple[Cost, float]:
+    """The cost without the NNAPI runtime, and the share of the whole build that is its critical path."""
+    with tempfile.TemporaryDirectory(dir=paths.cache("tmp")) as work:
+        (cache := Path(work, "cache")).mkdir()
+        for name in ("emulator", "sources"):
+            (cache / name).symlink_to(paths.cache(name))
+        argv = [sys.executable, "-P", "-m", "nnship", "build", "--board", "rpi4", "--engine", "docker", "--json"]
+        settings = {
+            "NNSHIP_CACHE": str(cache),
+            "NNSHIP_JOBS": str(jobs),
+            "NNSHIP_REMOTE": "",
+            "NNSHIP_OBJECT_CACHE": "",
+        }
+        start = time.monotonic()
+        process = subprocess.Popen(argv, cwd=work, env=os.environ | settings, stdout=subprocess.PIPE)
+        printed, (_, status, usage) = process.stdout.read(), os.wait4(process.pid, 0)
+        seconds, on_the_host = time.monotonic() - start, usage.ru_utime + usage.ru_stime
+    if status:
+        sys.exit(printed.decode())
     packages = json.loads(printed)["bundles"][0]["compiled"]
-    on_the_host = after.children_user + after.children_system - before.children_user - before.children_system
-    for package in packages:
-        print(f"  {package['package']}: {package['compiler_runs']} compiles, {package['cpu_seconds']:.0f} CPU s")
-    print(f"  outside the containers: {on_the_host:.0f} CPU s")
-    in_containers = sum(package["cpu_seconds"] for package in packages)
-    return Cost("nnship", sum(package["compiler_runs"] for package in packages), in_containers + on_the_host, seconds)
+    for each in packages:
+        print(
+            f"  {each['package']}: {each['cpu_seconds']:.0f} CPU s, {each['critical_seconds']:.0f} on the critical path"
+        )
+    print(f"  outside the containers: {on_the_host:.0f} CPU s, all on the critical path")
+    cpu_seconds, critical = (
+        sum(each[key] for each in packages) + on_the_host for key in ("cpu_seconds", "critical_seconds")
+    )
+    whole = shown(Cost("nnship", sum(each["compiler_runs"] for each in packages), cpu_seconds, seconds))
+    print(f"  its critical path is {critical / cpu_seconds:.0%} of its CPU time; the target is {MOST_CRITICAL:.0%}")
+    kept = 1 - sum(each["cpu_seconds"] for each in packages if each["package"] == "nnapi") / cpu_seconds
+    return replace(whole, cpu_seconds=cpu_seconds * kept, seconds=seconds * kept), critical / cpu_seconds
 
 
 def shown(cost: Cost) -> Cost:
-    print(f"{cost.name}: {cost.compiles} compiles, {cost.cpu_seconds:.0f} CPU s, {cost.seconds:.0f} s", flush=True)
+    doubt = f" ± {cost.doubt:.0f}" if cost.doubt else ""
+    wall = f", {cost.seconds:.0f} s" if cost.seconds else ""
+    print(f"{cost.name}: {cost.compiles} compiles, {cost.cpu_seconds:.0f}{doubt} CPU s{wall}", flush=True)
     return cost
 
 
-def main() -> None:
+def main() -> bool:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--sample", type=int, default=0)
+    parser.add_argument("--ours", action="store_true")
+    parser.add_argument("--arms", action="store_true")
+    given = parser.parse_args()
     plan = make_plan(load_profile("rpi4"))
     engine = choose_engine(plan.toolchain, "docker")
     engine.prepare(SILENT)
@@ -63,20 +92,30 @@ def main() -> None:
     for source in plan.sources:
         fetch(source, plan.toolchain.suite, SILENT)
     jobs = jobs_for(engine.capacity())
-    print(f"{jobs} jobs")
-
-    paths.cache("tmp").mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=paths.cache("tmp")) as temporary:
-        mine = shown(ours(Path(temporary), jobs))
-        if "--ours" in sys.argv:
-            return
-        parts = [shown(part) for part in arms_recipe.build(plan, engine, Path(temporary), jobs)]
-    cpu_seconds, seconds = sum(part.cpu_seconds for part in parts), sum(part.seconds for part in parts)
-    shown(Cost("Arm's recipe", sum(part.compiles for part in parts), cpu_seconds, seconds))
-    ratios = cpu_seconds / mine.cpu_seconds, seconds / mine.seconds
-    print(f"{ratios[0]:.1f} times less CPU time and {ratios[1]:.1f} times less wall time; the target is {TARGET}")
-    sys.exit(min(ratios) < TARGET)
+    with scratch() as work, ThreadPoolExecutor() as pool:
+        if given.ours:
+            return ours(jobs)[1] <= MOST_CRITICAL
+        recipe = arms_recipe.Recipe(plan, engine, work)
+        running = pool.submit(lambda: recipe.estimate(given.sample) if given.sample else recipe.build(jobs))
+        builds = []
+        while not given.arms and not running.done():
+            builds.append(ours(jobs))
+        arms = shown(running.result())
+    if given.arms:
+        return True
+    # The last one had the host to itself for a part of its time.
+    costs, critical = zip(*(builds[:-1] or builds), strict=True)
+    ratios = {
+        "CPU": [(arms.cpu_seconds + off) / each.cpu_seconds for each in costs for off in (-arms.doubt, arms.doubt)]
+    }
+    if arms.seconds:
+        ratios["wall"] = [arms.seconds / each.seconds for each in costs]
+    for name, each in ratios.items():
+        print(
+            f"{min(each):.1f} to {max(each):.1f} times less {name} time, in {len(costs)} builds; the target is {TARGET}"
+        )
+    return min(map(min, ratios.values())) >= TARGET and max(critical) <= MOST_CRITICAL
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(not main())

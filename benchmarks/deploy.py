@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 from nnship.boards.catalog import load_profile
@@ -30,7 +31,16 @@ def measure(shipment: Shipment, ssh_config: Path, rounds: int) -> float:
     ssh = ["ssh", "-F", str(ssh_config), "virtual"]
     fleet = Fleet(access=Access(ssh_config=ssh_config))
 
+    steps = Counter[str]()
+
     def work(session: Session) -> list[None]:
+        def timed(script, doing, *more):
+            start = time.perf_counter()
+            printed = untimed(script, doing, *more)
+            steps[doing] += time.perf_counter() - start
+            return printed
+
+        untimed, session.device.script = session.device.script, timed
         with deployed(session, shipment, fleet, SILENT, smoke=lambda *_: None):
             return []
 
@@ -52,6 +62,9 @@ def measure(shipment: Shipment, ssh_config: Path, rounds: int) -> float:
     medians = {name: statistics.median(each[1:]) for name, each in times.items()}
     for name, each in times.items():
         print(f"{name:10} {medians[name]:5.2f} s (emulated; {min(each[1:]):.2f} to {max(each[1:]):.2f})")
+    whole = sum(times["deploy"])
+    steps["connect, probe and lock"] = whole - steps.total()
+    print("of a deploy:", ", ".join(f"{doing} {seconds / whole:.0%}" for doing, seconds in steps.most_common()))
     return medians["deploy"] / medians["tar | ssh"]
 
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sys/prctl.h>
@@ -21,6 +23,8 @@ namespace {
 // Printing a profile can take time that is quadratic in its events.
 constexpr size_t mostProfiledEvents = 4000;
 constexpr unsigned mostThreads = 64;
+constexpr unsigned sustainedWindows = 20;
+constexpr size_t mostTimesAWindow = 100000;
 
 // A line at a time, so that a crash keeps what was known before it.
 void AppendResult(const std::string& folder, const Json& object) {
@@ -74,6 +78,7 @@ public:
             }
             if (m_Options.cases > 0) {
                 Measure();
+                Sustain();
                 Profile();
             }
         } catch (const std::exception& error) {
@@ -156,6 +161,8 @@ private:
         settings.willRun = m_Options.cases > 0;
         settings.willProfile = m_Options.profiledRuns > 0;
         Record({{"stage", "parse"}, {"cpus", m_Cpus}, {"threads", settings.threads}});
+        // The patched Compute Library reads it, whichever runtime leads there.
+        m_Options.gemm.empty() ? unsetenv("NNSHIP_GEMM") : setenv("NNSHIP_GEMM", m_Options.gemm.c_str(), 1);
         m_Network = m_Runtime.NewNetwork(settings);
     }
 
@@ -203,6 +210,33 @@ private:
         rusage usage{};
         getrusage(RUSAGE_SELF, &usage);
         Record({{"times_ms", times}, {"before", before}, {"after", after}, {"peak_kb", usage.ru_maxrss}});
+    }
+
+    // Runs without a pause, and reads the board at the end of each window, while it is still under load.
+    void Sustain() {
+        const auto start = std::chrono::steady_clock::now();
+        const auto elapsed = [start] {
+            return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        };
+        std::vector<Json> windows;
+        const double length = static_cast<double>(m_Options.sustainSeconds) / sustainedWindows;
+        while (elapsed() < m_Options.sustainSeconds) {
+            const double end = (std::floor(elapsed() / length) + 1) * length;
+            std::vector<double> times;
+            size_t runs = 0;
+            do {
+                times.resize(std::min(runs + 1, mostTimesAWindow));
+                times[runs++ % mostTimesAWindow] = Infer();
+            } while (elapsed() < end);
+            std::sort(times.begin(), times.end());
+            windows.push_back(Json::Object({{"seconds", elapsed()},
+                                            {"runs", runs},
+                                            {"p50_ms", times[times.size() / 2]},
+                                            {"conditions", Conditions(m_Cpus, m_Options.sysfs)}}));
+        }
+        if (!windows.empty()) {
+            Record({{"sustained", windows}});
+        }
     }
 
     // Last, because only steady inferences have the same events, which a profiler needs to merge them.

@@ -32,7 +32,8 @@ Options ParseOptions(const std::vector<std::string>& arguments,
     unsigned protocol = protocolVersion;
     const std::map<std::string, bool*> switches{{"--fp16", &options.fp16},
                                                 {"--fast-math", &options.fastMath}};
-    const std::map<std::string, std::string*> texts{{"--cpus", &options.cpus}, {"--sysfs", &options.sysfs}};
+    const std::map<std::string, std::string*> texts{
+        {"--cpus", &options.cpus}, {"--gemm", &options.gemm}, {"--sysfs", &options.sysfs}};
     const std::map<std::string, unsigned*> numbers{{"--protocol", &protocol},
                                                    {"--cases", &options.cases},
                                                    {"--batch", &options.batch},
@@ -40,6 +41,7 @@ Options ParseOptions(const std::vector<std::string>& arguments,
                                                    {"--warmup", &options.warmup},
                                                    {"--runs", &options.runs},
                                                    {"--profiled-runs", &options.profiledRuns},
+                                                   {"--sustain", &options.sustainSeconds},
                                                    {"--timeout", &options.timeoutSeconds}};
 
     for (size_t index = 0; index < arguments.size(); ++index) {

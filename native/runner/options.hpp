@@ -12,6 +12,7 @@ struct Options {
     std::vector<std::string> jobs; // folders
     std::vector<std::string> backends;
     std::string cpus = "big";
+    std::string gemm; // the family of matrix kernels to prefer
     std::string sysfs = "/sys";
     unsigned cases = 1; // 0 loads the model without running it
     unsigned batch = 1; // jobs that share a process
@@ -19,6 +20,7 @@ struct Options {
     unsigned warmup = 0;
     unsigned runs = 0;
     unsigned profiledRuns = 0;
+    unsigned sustainSeconds = 0;
     unsigned timeoutSeconds = 0; // for each stage and each inference
     bool fp16 = false;
     bool fastMath = false;

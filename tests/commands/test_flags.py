@@ -8,6 +8,7 @@ import sys
 import pytest
 from invoke import Context
 
+from nnship.build.compile.object_cache import ObjectCache
 from nnship.build.remote import Remote
 from nnship.commands import flag_sets
 from nnship.commands.declarations import Flag, FlagValues, spelling
@@ -127,12 +128,13 @@ def test_each_build_flag_reaches_the_build(name, from_environment, in_process, s
     (tmp_path / "ssh_config").touch()
     monkeypatch.setenv("NNSHIP_SSH_CONFIG", str(tmp_path / "ssh_config"))
     texts = {"engine": "Podman", "jobs": "3", "sources": str(tmp_path), "remote": "http://127.0.0.1:1/"}
+    texts["object_cache"] = "redis://127.0.0.1:1"
     words = []
     for key, text in texts.items():
         monkeypatch.setenv(flag_sets.BUILD[key].variable, text if from_environment else "not looked at")
         words += [] if from_environment else [spelling(key), text]
     in_process(name, "--board", "rpi4", *BUILDING[name], *words, code=3)
-    assert arguments[2:] == ["docker", 3, tmp_path, Remote("http://127.0.0.1:1")]
+    assert arguments[2:7] == ["docker", 3, tmp_path, Remote("http://127.0.0.1:1"), ObjectCache("redis://127.0.0.1:1")]
 
 
 def test_an_empty_flag_leaves_the_choice_to_its_variable(monkeypatch):

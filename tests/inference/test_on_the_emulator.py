@@ -253,7 +253,7 @@ def test_fp16_without_fp16_kernels_is_pointed_out(nnship, tmp_path):
 
 def test_tune_drops_a_setting_that_gives_a_wrong_answer(emulator, bundle, rpi4):
     exam, route = make_vectors(ModelSpec(), FLOAT), wrong_when("--fast-math", emulator, bundle)
-    settings = sweep.candidates(exam, rpi4, replace(BOTH, threads=1), ["threads", "fp16"], route)
+    settings = sweep.candidates(exam, rpi4, replace(BOTH, threads=1), ["threads", "fp16", "gemm"], route)
     plain, fast = sweep.sweep(exam, route, settings, Timing(0, 6), SILENT)
     assert (plain.dropped, len(plain.times_ms)) == (None, 6)
     assert "differs from the reference" in fast.dropped

@@ -70,14 +70,14 @@ def test_auto_ranks_the_routes_and_its_lines_pin_the_winner(on_board, gated, tmp
     (verdict,) = ran["verdicts"]
     rows = {row["route"]: row for row in verdict["routes"]}
     assert list(rows) == ["parser", "delegate", "nnapi", "litert", "onnxruntime"]
-    for measure, figure in (("speed", "p50_ms"), ("memory", "peak_memory_mb"), ("size", "size_mb")):
+    for measure, figure in (("speed", "instructions"), ("memory", "peak_memory_mb"), ("size", "size_mb")):
         figures = [rows[route][figure] for route in verdict["ranking"][measure]]
         assert len(figures) >= 4 and figures == sorted(figures) and figures[0] > 0
     assert set(rows["litert"]["backend_ms"]) <= {"XNNPACK", "TfLite"} and rows["onnxruntime"]["backend_ms"]["OrtCpu"]
     (tmp_path / "nnship.yaml").write_text(f"schema: 1\n{verdict['pin']}")
     (pinned,) = on_board("smoke", "--json").json["results"]
     assert pinned["route"] == yaml.safe_load(verdict["pin"])["models"][0]["via"]
-    assert pinned["route"] in (verdict["fastest"], "litert")  # which wins a tie
+    assert pinned["route"] == verdict["fastest"] and verdict["measure"] == "instructions"
 
 
 def test_auto_drops_the_routes_that_fail(on_board, tmp_path):

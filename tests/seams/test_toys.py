@@ -73,8 +73,7 @@ def test_the_toys_run_and_are_judged(with_toys, tmp_path, bundle):
     (verdict,) = with_toys(
         "bench", "--board", "rpi4", "--model", model, "--via", "parser,toy", "--runs", 9, "--json"
     ).json["verdicts"]
-    # A bare loop leads a whole runtime by far, but whether that is beyond noise depends on the host's load.
-    assert verdict["fastest"] == "toy" and verdict["winner"] in ("toy", "tie")
+    assert verdict["fastest"] == verdict["winner"] == "toy"
     assert "Toy is" in verdict["text"] and "Arm NN" not in verdict["text"]
 
 

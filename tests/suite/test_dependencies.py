@@ -34,7 +34,7 @@ def providers():
     ("folders", "requirements", "own"),
     [
         (["src", "recipes"], PRODUCT, {"nnship"}),
-        (["tests", "benchmarks"], TESTS, {"nnship", "support", "frozen", "arms_recipe"}),
+        (["tests", "benchmarks"], TESTS, {"nnship", "support", "frozen", "arms_recipe", "as_onnx"}),
     ],
     ids=["product", "tests"],
 )

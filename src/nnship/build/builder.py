@@ -1,15 +1,18 @@
 """From a plan to a folder of built files, compiling only what is missing."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from nnship.build import sources
+from nnship.build.compile.object_cache import ObjectCache
 from nnship.build.conan import Conan, ConanError
 from nnship.build.keys import built_folder
 from nnship.build.remote import PASSWORD, USER, Remote
+from nnship.build.side_by_side import side_by_side
 from nnship.build.watch import Compiled, Watcher
 from nnship.cache import PACKAGE_CACHE_LOCK, Area, cached_folder, locked
 from nnship.engines.capacity import jobs_for
@@ -39,19 +42,25 @@ def build_packages(
     jobs: int = 0,
     local_sources: Path | None = None,
     remote: Remote | None = None,
+    object_cache: ObjectCache | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Built:
+    """`meanwhile` runs beside the set-up of the toolchain and the sources, if anything has to be compiled."""
     folder = built_folder(plan)
     built = Built(folder)
+    if object_cache and plan.toolchain.suite == "bullseye":
+        progress.note(f"warning: Debian 11's ccache has no remote storage, so {object_cache.shown} is not used")
+        object_cache = None
 
     def fill(output: Path) -> None:
         nonlocal built
-        with _conan(plan, progress, remote) as (conan, watcher):
+        with _conan(plan, progress, remote, object_cache) as (conan, watcher):
             with progress.step("Resolving the packages"):
                 conan.drop_build_folders()
                 conan.export(plan)
                 pulled = _pull(plan, conan, remote, progress) if remote else ()
                 watcher.to_build = conan.missing(plan)
-            used = _install(plan, output, conan, watcher, engine, jobs, local_sources)
+            used = _install(plan, output, conan, watcher, engine, jobs, local_sources, meanwhile)
         built = Built(folder, used, tuple(watcher.compiled), Path(watcher.log.name), pulled)
 
     cached_folder(folder, fill, progress)
@@ -72,12 +81,14 @@ def push_packages(plan: Plan, remote: Remote, progress: Progress) -> list[str]:
 
 
 @contextmanager
-def _conan(plan: Plan, progress: Progress, remote: Remote | None) -> Iterator[tuple[Conan, Watcher]]:
+def _conan(
+    plan: Plan, progress: Progress, remote: Remote | None, objects: ObjectCache | None = None
+) -> Iterator[tuple[Conan, Watcher]]:
     log = _new_log(plan)
     with locked(PACKAGE_CACHE_LOCK, progress), log.open("w", buffering=1) as file:
         watcher = Watcher(file, progress)
         try:
-            yield Conan(watcher.read, remote), watcher
+            yield Conan(watcher.read, remote, objects), watcher
         except BuildError as error:
             cause = watcher.error or error
             raise BuildError(cause.message, f"{cause.hint}\nthe full log is {log}") from None
@@ -100,7 +111,14 @@ def _first_line(error: BuildError) -> str:
 
 
 def _install(
-    plan: Plan, output: Path, conan: Conan, watcher: Watcher, wanted: str, jobs: int, local: Path | None
+    plan: Plan,
+    output: Path,
+    conan: Conan,
+    watcher: Watcher,
+    wanted: str,
+    jobs: int,
+    local: Path | None,
+    meanwhile: Callable[[], object],
 ) -> str | None:
     progress = watcher.progress
     if not watcher.to_build:
@@ -109,10 +127,9 @@ def _install(
     engine = choose_engine(plan.toolchain, wanted)
     why = "no container engine answers" if engine.name == "host" else "it answers"
     progress.note(f"Engine: {engine.name} ({why if wanted == 'auto' else 'as asked'})")
-    for package in plan.packages:
-        for source in package.sources if package.name in watcher.to_build else ():
-            sources.fetch(source, plan.toolchain.suite, progress, local)
-    engine.prepare(progress)
+    needed = [source for package in plan.packages if package.name in watcher.to_build for source in package.sources]
+    fetches = [partial(sources.fetch, source, plan.toolchain.suite, progress, local) for source in needed]
+    side_by_side([meanwhile, *fetches, partial(engine.prepare, progress)])
     jobs = jobs or jobs_for(engine.capacity())
     progress.note(f"Log: {watcher.log.name}")
     with progress.step(f"Compiling {', '.join(watcher.to_build)} with {jobs} {'jobs' if jobs > 1 else 'job'}"):

@@ -11,7 +11,7 @@ from nnship import paths
 from nnship.abi import Abi
 from nnship.boards.profile import ANDROID
 from nnship.build import sources
-from nnship.build.compile import diagnose
+from nnship.build.compile import diagnose, object_cache
 from nnship.build.remote import NAME as REMOTE
 from nnship.build.remote import Remote
 from nnship.cache import Area
@@ -111,8 +111,10 @@ def _settings(plan: Plan) -> list[str]:
 class Conan:
     """The Conan commands that a build needs."""
 
-    def __init__(self, on_line: OnLine, remote: Remote | None = None) -> None:
-        self._on_line, self._remote = on_line, remote
+    def __init__(
+        self, on_line: OnLine, remote: Remote | None = None, objects: object_cache.ObjectCache | None = None
+    ) -> None:
+        self._on_line, self._remote, self._objects = on_line, remote, objects
         self._home = Area.CONAN.path()
         write_text(self._home / "global.conf", _GLOBAL_CONF)
         write_text(self._home / "extensions" / "hooks" / "hook_nnship.py", _HOOK)
@@ -179,6 +181,7 @@ class Conan:
         self._on_line(f"$ conan {' '.join(arguments)}")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("CONAN_")}
         environment |= {"CONAN_HOME": str(self._home), "NNSHIP_CACHE": str(paths.cache()), "NO_COLOR": "1"}
+        environment[object_cache.SETTING] = self._objects.address if self._objects else ""
         if self._remote and self._remote.user:
             environment |= {"CONAN_LOGIN_USERNAME": self._remote.user, "CONAN_PASSWORD": self._remote.password}
         argv = [sys.executable, "-P", "-m", "conans.conan", *arguments]

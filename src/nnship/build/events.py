@@ -22,6 +22,8 @@ class Event(TypedDict, total=False):
     compiled: int
     fallbacks: int
     cpu_seconds: float
+    critical_seconds: float
+    fetched: int
 
 
 def emit(kind: str, **fields: object) -> None:

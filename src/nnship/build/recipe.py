@@ -1,6 +1,7 @@
 """The base of our Conan recipes. It runs inside Conan, and compiles through the engine."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from conan import ConanFile
 from conan.errors import ConanException
 
 from nnship.build import events
+from nnship.build.compile import object_cache
 from nnship.build.compile.driver import Driver
 from nnship.engines.choose import choose_engine
 from nnship.errors import NnshipError, from_os_error
@@ -113,6 +115,7 @@ class Recipe(ConanFile):  # type: ignore[misc]
         (root / "inputs").mkdir()
         for name, folder in inputs.items():
             (root / "inputs" / name).symlink_to(folder)
+        shared = os.environ.get(object_cache.SETTING)  # not in Conan's profile, since it may hold a password
         return Driver(
             choose_engine(Toolchain(**toolchain), self.nnship("engine")),
             root,
@@ -124,6 +127,7 @@ class Recipe(ConanFile):  # type: ignore[misc]
             log=events.log,
             note=lambda text: events.emit("note", text=text),
             counted=lambda tally: events.emit("count", package=self.name, **asdict(tally)),
+            object_cache=object_cache.ObjectCache(shared) if shared else None,
         )
 
 

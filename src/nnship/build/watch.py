@@ -22,6 +22,8 @@ class Compiled:
     compiler_runs: int
     fallbacks: int
     cpu_seconds: float
+    critical_seconds: float = 0  # that it would take with a core for every compile
+    fetched: int = 0  # objects from the shared cache
 
 
 @dataclass
@@ -50,10 +52,10 @@ class Watcher:
         elif event["kind"] == "count":
             self.progress.count(self._package, event["files_done"], event["files"], self._seconds_left(event))
         elif event["kind"] == "end":
-            seconds = round(event["cpu_seconds"], 1)
-            self.compiled.append(
-                Compiled(self._package, event["files"], event["compiled"], event["fallbacks"], seconds)
-            )
+            counts = event["files"], event["compiled"], event["fallbacks"]
+            seconds = round(event["cpu_seconds"], 1), round(event["critical_seconds"], 1)
+            self.compiled.append(Compiled(self._package, *counts, *seconds, event["fetched"]))
+            self.log.write(f"{self._package} took {seconds[0]} CPU s, with a critical path of {seconds[1]} s\n")
 
     def _seconds_left(self, event: events.Event) -> float | None:
         shares = {name: _SHARES.get(name, _OTHER_SHARE) for name in self.to_build}

@@ -83,6 +83,11 @@ BUILD = {
         "A folder of source archives, tried before any download.", check=_sources, variable="NNSHIP_SOURCES"
     ),
     **REMOTE,
+    "object_cache": Flag(
+        "A Redis or HTTP server through which machines share compiled objects.",
+        check=lambda address: lazy.object_cache.parse_object_cache(address),
+        variable="NNSHIP_OBJECT_CACHE",
+    ),
 }
 APPLICATION = {"application": Flag("Include the application that nnship.yaml names.", True)}
 BUNDLE = {"bundle": Flag("A bundle that was built elsewhere. Needs no toolchain.", check=optional_path)}
@@ -179,6 +184,11 @@ PLACEMENT = {
 RUNNING = {
     **PLACEMENT,
     "fast_math": Flag("Allow faster, less exact convolutions.", False),
+    "gemm": Flag(
+        "The matrix kernels to prefer on CpuAcc: auto, hybrid or interleaved.",
+        check=project_setting("gemm"),
+        fallback=lambda: lazy.run.Settings.gemm,
+    ),
     "threads": Flag(
         "How many threads run the model.", check=project_setting("threads"), otherwise="one for each core in use"
     ),

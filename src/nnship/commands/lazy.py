@@ -18,6 +18,7 @@ _MODULES = {
     "inventory": "nnship.devices.inventory",
     "judging": "nnship.conversion.judging",
     "link": "nnship.devices.link",
+    "object_cache": "nnship.build.compile.object_cache",
     "profile": "nnship.boards.profile",
     "project": "nnship.workflows.project",
     "qualify": "nnship.workflows.qualify",
@@ -31,6 +32,7 @@ _MODULES = {
 if TYPE_CHECKING:
     from nnship.boards import profile
     from nnship.build import remote
+    from nnship.build.compile import object_cache
     from nnship.config import schema
     from nnship.conversion import judging
     from nnship.devices import inventory, link

@@ -47,7 +47,9 @@ def model_request(flags: FlagValues, devices: Sequence[str] = ()) -> Request:
         select_targets(flags, project, devices),
         model_specs(flags, project),
         project.settings | flags.given_among(projects.SETTINGS),
-        Timing(timing["warmup"], timing["runs"], min(timing["runs"], _PROFILED_RUNS), sustain=flags.get("sustain") or 0),
+        Timing(
+            timing["warmup"], timing["runs"], min(timing["runs"], _PROFILED_RUNS), sustain=flags.get("sustain") or 0
+        ),
         list(flags.get("report", ())),
     )
 

@@ -39,7 +39,9 @@ class PerfCounting:
         return (said or f"exit code {outcome.code}") if outcome.code or LIBRARY in outcome.stderr else None
 
     def run(self, argv: Sequence[str], timeout: float) -> Outcome:
-        return self.board.run(["env", f"LD_PRELOAD={self.root}/{LIBRARY}", f"NNSHIP_EVENT={self.event}", *argv], timeout)
+        return self.board.run(
+            ["env", f"LD_PRELOAD={self.root}/{LIBRARY}", f"NNSHIP_EVENT={self.event}", *argv], timeout
+        )
 
     def put(self, local: Path, remote: str) -> None:
         self.board.put(local, remote)

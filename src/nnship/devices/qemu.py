@@ -59,12 +59,14 @@ def qemu(abi: str, progress: Progress) -> Path:
     def add_launchers(root: Path) -> None:
         loader, option, libraries = loader_command(root, "$ORIGIN/../..", platform.machine())
         for program in _PROGRAMS:
-            start = f'"${{0%/*}}/{loader.removeprefix("$ORIGIN/../../")}" {option} \'{libraries}\''
+            start = f"\"${{0%/*}}/{loader.removeprefix('$ORIGIN/../../')}\" {option} '{libraries}'"
             (launcher := root / Path(program).name).write_text(f'#!/bin/sh\nexec {start} "${{0%/*}}/{program}" "$@"\n')
             launcher.chmod(0o755)
 
     packages = DebianPackages(_SUITE, ["qemu-user"], keep=lambda path: path in _PROGRAMS or is_library(path))
-    root = packages.cached(Area.EMULATOR.path(f"qemu-user-{_SUITE}"), "Installing the emulator", progress, add_launchers)
+    root = packages.cached(
+        Area.EMULATOR.path(f"qemu-user-{_SUITE}"), "Installing the emulator", progress, add_launchers
+    )
     return root / f"qemu-{Abi(abi).spec.qemu_arch}"
 
 
@@ -75,7 +77,7 @@ def _conda_forges(progress: Progress) -> Path:
         from nnship.engines import conda
 
         with progress.step("Installing the emulator for newer cores"):
-            conda.install([_NEWER], folder, final)
+            conda.install([_NEWER], folder, final, without=("sysroot_", "kernel-headers_"))  # 500 MB that we never use
 
     return cached_folder(final, fill, progress) / "bin" / "qemu-execve-aarch64"
 
@@ -89,7 +91,8 @@ def counting_plugin(board: Profile, progress: Progress) -> Path:
         argv = [*tcc, "-shared", "-nostdlib", f"-DINTERFACE={interface}", "-o", str(folder / name), str(_PLUGIN)]
         if (done := subprocess.run(argv, capture_output=True, text=True, env={})).returncode:
             raise BuildError(
-                f"cannot compile the emulator's plug-in: {done.stderr.strip()[-300:]}", "run `clean --all`, then this again"
+                f"cannot compile the emulator's plug-in: {done.stderr.strip()[-300:]}",
+                "run `clean --all`, then this again",
             )
 
     key = digest([_PLUGIN.read_text(), interface])

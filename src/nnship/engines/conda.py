@@ -15,10 +15,13 @@ SETTING = "NNSHIP_CONDA_CHANNEL"
 _CONNECT_SECONDS, _MOST_BYTES = 15, 2**31
 
 
-def install(specs: Sequence[str], folder: Path, final: Path, board: Profile | None = None) -> None:
+def install(
+    specs: Sequence[str], folder: Path, final: Path, board: Profile | None = None, without: Sequence[str] = ()
+) -> None:
     """Fills `folder` for use at `final`, by this host or else by `board`.
 
-    Each file is checked against the channel's index, and no script is run.
+    Each file is checked against the channel's index, and no script is run. `without` has the starts of the names of
+    dependencies to leave out.
     """
     import rattler
     from rattler.index import index_fs
@@ -48,7 +51,7 @@ def install(specs: Sequence[str], folder: Path, final: Path, board: Profile | No
                 (channel / subdir).mkdir(exist_ok=True)
             await index_fs(channel)
         await rattler.install(
-            records,
+            [record for record in records if not record.name.normalized.startswith(tuple(without))],
             folder,
             cache_dir=cache / "packages",
             platform=platform,

@@ -44,7 +44,7 @@ class DockerEngine:
         return Capacity(min(info["NCPU"], host.cores), min(info["MemTotal"], host.memory))
 
     def run(self, command: Command, on_line: OnLine | None = None) -> Finished:
-        return containers.run(self._client, self._image, command, on_line)
+        return containers.run(self._client, self._image, command, on_line, "host" if command.network else "none")
 
     def interact(self, command: Command) -> int:
         terminal = sys.stdin.isatty() and sys.stdout.isatty()

@@ -34,6 +34,7 @@ class Command:
     writable: Sequence[Path] = ()
     readable: Sequence[Path] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
+    network: bool = False  # that of the machine on which it runs
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Engine(Protocol):
     def capacity(self) -> Capacity: ...
 
     def run(self, command: Command, on_line: OnLine | None = None) -> Finished:
-        """Runs without a network, and with none of the user's environment."""
+        """Runs without a network unless the command asks for one, and with none of the user's environment."""
 
     def interact(self, command: Command) -> int:
         """Runs on the user's terminal."""

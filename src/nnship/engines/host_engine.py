@@ -51,7 +51,8 @@ class HostEngine:
 
     def run(self, command: Command, on_line: OnLine | None = None) -> Finished:
         environment = {"PATH": self._search_path(), "HOME": str(command.folder), "LC_ALL": "C", **command.environment}
-        return run_locally([*without_network(), *command.argv], command.folder, environment, on_line)
+        isolation = () if command.network else without_network()
+        return run_locally([*isolation, *command.argv], command.folder, environment, on_line)
 
     def interact(self, command: Command) -> int:
         environment = {

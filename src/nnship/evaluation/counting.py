@@ -16,17 +16,18 @@ class Count:
     """What one thread does for a model."""
 
     inference: int  # a warm one
-    first: int
-    load: int
+    first: int | None
+    load: int | None
     layers: tuple[tuple[Layer, int | None], ...]  # None where the runtime does not tell a layer apart
 
 
 def count_events(route: Route, job: Job, settings: Settings, timing: Timing = EXACT) -> Count | Failure:
     (run,) = route.run([job], replace(settings, threads=1), timing)
-    if run.failure:
-        return run.failure
+    if run.failure or not run.times_ms:
+        return run.failure or Failure("run", "it timed no inference")
     layers = tuple((layer, _of_layer(layer)) for layer in run.layers)
-    return Count(_events(*run.times_ms), _events(run.first_ms or 0), _events(run.load_ms or 0), layers)
+    first, load = (None if once is None else _events(once) for once in (run.first_ms, run.load_ms))
+    return Count(_events(*run.times_ms), first, load, layers)
 
 
 def _of_layer(layer: Layer) -> int | None:

@@ -10,8 +10,9 @@ from nnship.evaluation.evaluate import evaluate, ignored_settings
 from nnship.evaluation.fallback import fallback_problems
 from nnship.evaluation.timings import drift, noise
 from nnship.evaluation.vectors import TestVectors
+from nnship.models.work import multiply_adds
 from nnship.progress import Progress
-from nnship.routes.result import Settings, Timing
+from nnship.routes.result import GEMM_FAMILIES, Settings, Timing
 from nnship.routes.route import Job, Route
 
 ROUNDS = 3
@@ -54,7 +55,10 @@ def candidates(
             found.setdefault(
                 key, replace(start, backends=backends, threads=threads, cpus=cpus, fp16=fp16, fast_math=fast_math)
             )
-    return list(found.values())
+    # Alone, and not with each mix of the others, which would triple the sweep.
+    tries_kernels = "gemm" not in fixed and not board.unpatched and any(map(multiply_adds, exam.model.operators))
+    families = GEMM_FAMILIES if tries_kernels and "CpuAcc" in start.backends else ()
+    return [*found.values(), *(replace(start, gemm=family) for family in families if family != start.gemm)]
 
 
 def sweep(exam: TestVectors, route: Route, settings: list[Settings], timing: Timing, progress: Progress) -> list[Trial]:

@@ -98,7 +98,9 @@ def _compare(old: RunResult, new: RunResult, threshold: float) -> Comparison:
     if grown and total["verdict"] != "slower":
         warnings.append(f"the whole is within the threshold, but {grown}")
     if new["passed"] and ("instructions" in old) != ("instructions" in new):
-        warnings.append("only one run has instruction counts, so times are compared; bench both again to compare counts")
+        warnings.append(
+            "only one run has instruction counts, so times are compared; bench both again to compare counts"
+        )
     return {
         "model": new["model"],
         "board": new["board"],

@@ -7,6 +7,7 @@ from nnship.boards.profile import Profile
 from nnship.evaluation.counting import Count
 from nnship.models.model import Model
 from nnship.models.work import bytes_moved, multiply_adds
+from nnship.reports.cost_tables import cost_of
 from nnship.results.models import Advice, Event, LayerResult, RunResult, TypeTotal
 from nnship.text import quantity, short_name
 
@@ -50,11 +51,6 @@ def add_work(result: RunResult, model: Model, board: Profile) -> None:
     result["advice"] = sorted(worthwhile, key=lambda each: -each["share"])[:_ADVICE_SHOWN]
 
 
-def cost_of(layer: LayerResult) -> float:
-    """A layer's instructions where it has a count, and else its time."""
-    return (layer["instructions"] if "instructions" in layer else layer.get("mean_ms")) or 0
-
-
 def share_of(some: Sequence[LayerResult], every: Sequence[LayerResult]) -> float:
     return sum(map(cost_of, some)) / (sum(map(cost_of, every)) or 1)
 
@@ -82,7 +78,7 @@ def _findings(result: RunResult, model: Model, board: Profile) -> Iterator[_Find
     """Sets of layers, each with the change that would make them cheaper."""
     yield (
         [each for each in result["layers"] if each["backend"] == "CpuRef"],
-        "CpuRef is tens of times slower than CpuAcc; `check` says why CpuAcc refuses, and --via auto tries other routes",
+        "CpuRef is tens of times slower than CpuAcc; `check` says why, and --via auto tries other routes",
     )
     layers = [each for each in result["layers"] if each["backend"] != "CpuRef"]
     yield (
@@ -98,8 +94,8 @@ def _findings(result: RunResult, model: Model, board: Profile) -> Iterator[_Find
     yield _poorly_shaped(heavy)
     yield (
         [each for each in layers if (each.get("cache_misses") or 0) * _CYCLES_A_MISS > (each.get("cycles") or 1e99)],
-        f"these miss the last cache more than once in {_CYCLES_A_MISS} cycles; smaller tensors or types would help, "
-        "and more threads would not",
+        f"these miss the second-level cache more than once in {_CYCLES_A_MISS} cycles; "
+        "smaller tensors or types would help, and more threads would not",
     )
     yield (
         [each for each in layers if each["type"].upper().startswith("RESIZE")],

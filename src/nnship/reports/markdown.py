@@ -5,11 +5,21 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from nnship.reports.answer_tables import answer_sentences, answer_table
+from nnship.reports.compare import growth
+from nnship.reports.cost_tables import (
+    NOT_A_TIME,
+    advice_lines,
+    compared_cells,
+    compared_unit,
+    cost_cell,
+    cost_columns,
+    cost_of,
+)
 from nnship.reports.titles import badge_of, has_failed, title_of
 from nnship.results.answers import AnswerResult
 from nnship.results.builds import BundleRow
 from nnship.results.models import AbsentDevice, Comparison, ReportEntry, RunResult
-from nnship.text import milliseconds, printable, short_name, time_unit
+from nnship.text import milliseconds, printable, quantity, short_name, time_unit
 
 _LAYERS_SHOWN = 10  # GitHub cuts a summary at 1 MB
 _PROBLEMS_SHOWN = 10
@@ -21,9 +31,11 @@ def summary(kind: str, entries: Sequence[ReportEntry]) -> str:
         (f"**{badge_of(each).upper()}**" if has_failed(each) else badge_of(each), _text(_title(each)), _time(each))
         for each in entries
     ]
+    counted = any("instructions" in each or each.get("measure") == "instructions" for each in entries)
     parts = [
         f"## nnship {kind}: {passed} passed, {failed} failed",
-        _table(("Result", "What", "Time"), rows),
+        _table(("Result", "What", "Instructions or time" if counted else "Time"), rows),
+        *([f"Instructions are counted on one emulated thread: {NOT_A_TIME}."] if counted else []),
     ]
     for entry in entries:
         notes = [*entry["problems"][:_PROBLEMS_SHOWN], *entry["warnings"][:_PROBLEMS_SHOWN]]
@@ -31,6 +43,8 @@ def summary(kind: str, entries: Sequence[ReportEntry]) -> str:
             "\n".join(f"- {_text(note)}" for note in notes),
             *(_answer(entry["answer"]) if "answer" in entry else ()),
             _slowed(entry) if "total" in entry else _slowest(entry),
+            "\n".join(f"- {_text(line)}" for line in advice_lines(entry)) if "latency_ms" in entry else "",
+            f"Sustained: {entry['sustained']['text']}" if "sustained" in entry else "",
         ]
         if any(details):
             parts += [f"### {_text(_title(entry))}", *filter(None, details)]
@@ -67,7 +81,9 @@ def _time(entry: ReportEntry) -> str:
     unit = time_unit(entry["emulated"])
     if "total" in entry:
         total = entry["total"]
-        return f"{milliseconds(total['base_ms'])} to {milliseconds(total['new_ms'])} {unit}: {total['verdict']}"
+        return f"{' to '.join(compared_cells(total))} {compared_unit(total, entry['emulated'])}: {total['verdict']}"
+    if "instructions" in entry:
+        return f"{quantity(entry['instructions'])} instructions"
     return f"{milliseconds(entry['latency_ms']['p50'])} {unit}" if "latency_ms" in entry else ""
 
 
@@ -79,22 +95,25 @@ def _answer(answer: AnswerResult) -> list[str]:
 
 
 def _slowest(entry: RunResult | AbsentDevice) -> str:
-    timed = sorted((each for each in entry["layers"] if each.get("mean_ms")), key=lambda each: -(each["mean_ms"] or 0))
+    if "latency_ms" not in entry:
+        return ""
+    columns = cost_columns(entry)
     rows = [
-        (_text(short_name(each["name"])), _text(each["type"]), _text(each["backend"]), milliseconds(each["mean_ms"]))
-        for each in timed[:_LAYERS_SHOWN]
+        (
+            *map(_text, (short_name(each["name"]), each["type"], each["backend"])),
+            *(cost_cell(each, key) for key in columns),
+        )
+        for each in sorted(filter(cost_of, entry["layers"]), key=cost_of, reverse=True)[:_LAYERS_SHOWN]
     ]
-    return _table(("Slowest layers", "Type", "Backend", time_unit(entry["emulated"])), rows) if rows else ""
+    title = "Costliest layers" if "instructions" in entry else "Slowest layers"
+    return _table((title, "Type", "Backend", *columns.values()), rows) if rows else ""
 
 
 def _slowed(entry: Comparison) -> str:
-    slower = [each for each in entry["layers"] if each["verdict"] == "slower"]
-    slower.sort(key=lambda each: (each["base_ms"] or 0) - (each["new_ms"] or 0))
-    rows = [
-        (_text(short_name(each["name"])), milliseconds(each["base_ms"]), milliseconds(each["new_ms"]))
-        for each in slower[:_LAYERS_SHOWN]
-    ]
-    return _table(("Slower layers", f"Base, {time_unit(entry['emulated'])}", "New"), rows) if rows else ""
+    slower = sorted((each for each in entry["layers"] if each["verdict"] == "slower"), key=growth, reverse=True)
+    rows = [(_text(short_name(each["name"])), *compared_cells(each)) for each in slower[:_LAYERS_SHOWN]]
+    title = "Layers that grew" if entry.get("measure") == "instructions" else "Slower layers"
+    return _table((title, f"Base, {compared_unit(entry['total'], entry['emulated'])}", "New"), rows) if rows else ""
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 
 from nnship import text
+from nnship.reports import cost_tables
 from nnship.reports.answer_pictures import class_colour
 from nnship.reports.answer_tables import answer_sentences, answer_table, name_of
 from nnship.reports.stored import absent_devices
@@ -16,6 +17,10 @@ from nnship.results.models import LayerResult, StoredRun
 from nnship.routes.table import BASELINE_ROUTE
 
 _BINS = 24
+_COST_HELPERS = (
+    *(cost_tables.cost_columns, cost_tables.cost_cell, cost_tables.share_cell),
+    *(cost_tables.work_lines, cost_tables.advice_lines, cost_tables.compared_cells, cost_tables.compared_unit),
+)
 
 
 def html_page(document: StoredRun) -> str:
@@ -31,6 +36,8 @@ def html_page(document: StoredRun) -> str:
     pages.filters |= {"name_of": name_of, "colour": lambda index: f"#{bytes(class_colour(index)).hex()}"}
     pages.globals |= {"answer_table": answer_table, "answer_sentences": answer_sentences}
     pages.globals |= {"badge_of": badge_of, "operator_check_line": operator_check_line}
+    pages.filters |= {"quantity": text.quantity, "cost": cost_tables.cost_of}
+    pages.globals |= {"not_a_time": cost_tables.NOT_A_TIME, **{each.__name__: each for each in _COST_HELPERS}}
     return pages.get_template("page.html").render(document, absent=absent_devices(document), baseline=BASELINE_ROUTE)
 
 

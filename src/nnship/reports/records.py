@@ -95,7 +95,7 @@ def conversion_warnings(vectors: TestVectors) -> list[str]:
 
 
 def settings_record(settings: Settings) -> SettingsResult:
-    return {
+    record: SettingsResult = {
         "backends": list(settings.backends),
         "threads": settings.threads,
         "cpus": settings.cpus,
@@ -103,6 +103,9 @@ def settings_record(settings: Settings) -> SettingsResult:
         "fast_math": settings.fast_math,
         "timeout": settings.timeout,
     }
+    if settings.gemm != "auto":  # so that runs from before the setting still have the same settings
+        record["gemm"] = settings.gemm
+    return record
 
 
 def operator_check_record(check: OperatorCheck | None, inputs: list[str]) -> OperatorCheckResult:

@@ -21,7 +21,13 @@ _MOST_BYTES = 500_000_000
 _HINT = "give a file that `bench` stored, or the output of `bench --json`"
 _times = [AllOf(AnyOf(float, int), Range(0, 1e12))]
 _count = AllOf(int, Range(0, 2**63))
-_layer = {"name": str, "type": str, "backend": str, Maybe("times_ms"): _times, Maybe("instructions"): AnyOf(None, _count)}
+_layer = {
+    "name": str,
+    "type": str,
+    "backend": str,
+    Maybe("times_ms"): _times,
+    Maybe("instructions"): AnyOf(None, _count),
+}
 _result: dict[Any, Any] = {
     **dict.fromkeys(("model", "board", "device", "route"), str),
     **dict.fromkeys(("emulated", "passed"), bool),

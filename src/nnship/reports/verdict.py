@@ -11,9 +11,7 @@ from nnship.text import quantity
 
 _IDENTITY = ("model", "model_sha256", "board", "device", "emulated")
 _TOO_FEW_RUNS = f"it takes --runs {FEWEST_RUNS} or more to tell the routes apart"
-_BY_COUNT = (
-    "a count shows a runtime's work on one thread, but not its use of caches, pipelines and cores"
-)
+_BY_COUNT = "a count shows a runtime's work on one thread, but not its use of caches, pipelines and cores"
 _SAME_COUNT = 0.01  # a smaller lead says nothing about a board
 _Decision = tuple[str | None, str]  # the winner, if there is one, and the verdict in words
 
@@ -135,7 +133,9 @@ def _row(result: RunResult, baseline: RunResult | None, counted: bool) -> RouteR
         "p90_ms": latency["p90"] if latency else None,
         "spread_ms": latency["spread"] if latency else None,
         "operators": dict(Counter(layer["backend"] for layer in result["layers"] if layer["operator"] is not None)),
-        "speedup": _cost(baseline, counted) / _cost(result, counted) if baseline and latency and result["passed"] else None,
+        "speedup": _cost(baseline, counted) / _cost(result, counted)
+        if baseline and latency and result["passed"]
+        else None,
         "instructions": result.get("instructions"),
         "load_instructions": result.get("load_instructions"),
         "size_mb": result.get("size_mb"),

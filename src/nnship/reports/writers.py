@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from nnship.errors import InputError
 from nnship.files import write_text
+from nnship.reports.cost_tables import count_lines
 from nnship.reports.markdown import summary
 from nnship.reports.page import html_page
 from nnship.reports.stored import absent_devices
@@ -19,6 +20,9 @@ from nnship.text import printable
 _IDENTITY = ("model", "board", "device", "emulated")
 _LAYER_COLUMNS = ("operator", "name", "type", "backend", "kernels", "mean_ms", "share")
 _COMPARED_COLUMNS = ("name", "type", "backends", "base_ms", "new_ms", "change", "verdict")
+# After the released columns, which keep their places.
+_COST_COLUMNS = ("instructions", "cycles", "cache_misses", "multiply_adds", "bytes")
+_COMPARED_COUNTS = ("base_instructions", "new_instructions")
 
 
 def format_of(path: Path) -> Callable[[StoredRun], str]:
@@ -73,14 +77,15 @@ def _csv(document: StoredRun) -> str:
         return f"'{printable(text)}" if text.lstrip().startswith(("=", "+", "-", "@")) else printable(text)
 
     columns = _COMPARED_COLUMNS if document["kind"] == "compare" else _LAYER_COLUMNS
+    later = {"compare": _COMPARED_COUNTS, "bench": _COST_COLUMNS}.get(document["kind"], ())
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow((*_IDENTITY, "passed", *columns, "route"))
+    writer.writerow((*_IDENTITY, "passed", *columns, "route", *later))
     for entry in _entries(document):
         layers: Sequence[Mapping[str, object]] = entry["layers"]
         for layer in layers or [{}]:
             cells = [*map(entry.get, (*_IDENTITY, "passed")), *map(layer.get, columns), entry.get("route")]
-            writer.writerow(map(cell, cells))
+            writer.writerow(map(cell, [*cells, *map(layer.get, later)]))
     return text.getvalue()
 
 
@@ -106,6 +111,7 @@ def _junit(document: StoredRun) -> str:
             lines = [f"{each['name']}: {each['type']} on {each['backends'][-1]}" for each in entry["layers"]]
         else:
             lines = [f"{each['name']}: {each['type']} on {each['backend']}" for each in entry["layers"]]
+        lines[:0] = count_lines(entry) if "latency_ms" in entry else []
         ElementTree.SubElement(case, "system-out").text = "\n".join(map(printable, [*entry["warnings"], *lines]))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode", xml_declaration=True) + "\n"
@@ -119,9 +125,9 @@ def _trace(document: StoredRun) -> str:
         start = 0.0
         for layer in result["layers"]:
             if length := 1000 * (layer.get("mean_ms") or 0):
-                details = {key: layer.get(key) for key in ("type", "backend", "kernels")} | {
-                    "emulated": result["emulated"]
-                }
+                details = {
+                    key: layer.get(key) for key in ("type", "backend", "kernels", *_COST_COLUMNS) if key in layer
+                } | {"emulated": result["emulated"]}
                 timing = {"ph": "X", "pid": process, "tid": 1, "ts": start, "dur": length}
                 events.append(timing | {"name": layer["name"], "cat": layer["backend"], "args": details})
                 start += length

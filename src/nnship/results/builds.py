@@ -127,6 +127,8 @@ class CompiledRow(TypedDict):
     package: str
     files: int
     compiler_runs: int
+    critical_seconds: float
+    fetched: int
     fallbacks: int
     cpu_seconds: float
 

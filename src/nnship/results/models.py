@@ -142,6 +142,7 @@ class SettingsResult(TypedDict):
     fp16: bool
     fast_math: bool
     timeout: int
+    gemm: NotRequired[str]  # unless it is auto
     pinned: NotRequired[list[int]]
 
 
@@ -215,8 +216,8 @@ class Costs(TypedDict, total=False):
     """What `bench` adds about where the cost lies. Counts are of one warm inference on one thread."""
 
     instructions: int
-    first_instructions: int
-    load_instructions: int
+    first_instructions: int | None
+    load_instructions: int | None
     cycles: int
     cache_misses: int
     no_counts: str  # why there are none

@@ -125,9 +125,11 @@ def _flags(settings: Settings, timing: Timing, cases: int) -> list[str]:
         "runs": timing.runs,
         "profiled-runs": timing.profiled_runs and timing.profiled_runs + 1,
     }
-    if timing.batch > 1:  # a released runner lacks the option
+    if timing.batch > 1:  # a released runner lacks these options
         values["batch"] = timing.batch
-    if timing.sustain:  # and this one
+    if timing.sustain:
         values["sustain"] = timing.sustain
+    if settings.gemm != "auto":
+        values["gemm"] = settings.gemm
     switches = [flag for flag, on in (("--fp16", settings.fp16), ("--fast-math", settings.fast_math)) if on]
     return [word for name, value in values.items() for word in (f"--{name}", str(value))] + switches

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 COMMON_SETTINGS = ("threads", "cpus", "timeout")
-ARMNN_SETTINGS = ("backends", "fp16", "fast_math")
+ARMNN_SETTINGS = ("backends", "fp16", "fast_math", "gemm")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import os
 import platform
 import shutil
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from nnship import __version__
 from nnship.abi import Abi
 from nnship.boards.components import COMPONENT_SPECS
 from nnship.boards.profile import ANDROID
+from nnship.build.compile.object_cache import ObjectCache
 from nnship.build.keys import built_folder
 from nnship.build.remote import Remote
 from nnship.bundle.manifest import SBOM
@@ -41,6 +43,7 @@ class BuildOptions:
     jobs: int = 0
     sources: Path | None = None
     remote: Remote | None = None
+    object_cache: ObjectCache | None = None
 
 
 @dataclass(frozen=True)
@@ -184,9 +187,10 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
     from nnship.bundle import pack
     from nnship.workflows import bundle_proof
 
-    # First, so that a host which cannot have an emulator learns it before compiling.
-    emulator = bundle_proof.emulator_for(plan.board, progress)
-    built = build_packages(plan, progress, options.engine, options.jobs, options.sources, options.remote)
+    # Also before compiling, so that a host which cannot have an emulator learns it early.
+    get_emulator = partial(bundle_proof.emulator_for, plan.board, progress)
+    how = options.engine, options.jobs, options.sources, options.remote, options.object_cache
+    built, emulator = build_packages(plan, progress, *how, meanwhile=get_emulator), get_emulator()
     for source in plan.sources:
         if source.user_decides_series:  # the manifest says which it has, even if nothing was compiled
             sources.fetch(source, plan.toolchain.suite, progress, options.sources)

@@ -27,6 +27,8 @@ def add_costs(result: RunResult, evaluation: Evaluation, target: Target, sustain
             count = counting.count_events(route, job, evaluation.settings, timing)
         if isinstance(count, Failure):
             _fail(result, f"while {event.replace('_', ' ')} were counted on one thread, {count}")
+        elif not count.inference and not count.load:  # a core takes any event's number, and counts those that it has
+            result["no_counts"] = f"the cores of {target.device.name} do not count {event.replace('_', ' ')}"
         else:
             add_count(result, event, count)
     add_work(result, job.model, target.board)

@@ -13,6 +13,7 @@ from nnship.boards.systems import SYSTEMS
 from nnship.build.application import settings
 from nnship.build.application.settings import Application
 from nnship.config import catalog, document, schema
+from nnship.routes.result import GEMM_FAMILIES
 from nnship.routes.table import AUTO, ROUTES
 
 NAMES = ("nnship.yaml", "nnship.yml")
@@ -100,6 +101,7 @@ SETTINGS: dict[str, schema.Validator] = {
     "cpus": _cpus,
     "fp16": schema.boolean,
     "fast_math": schema.boolean,
+    "gemm": schema.one_of(GEMM_FAMILIES, "family of kernels"),
     "timeout": schema.integer(1, 86_400),
     "external_delegate": schema.text,
     "external_option": _delegate_options,

@@ -23,7 +23,7 @@ from nnship.workflows.candidates import (
 from nnship.workflows.models import vectors_for
 from nnship.workflows.targets import Target, TargetSelection, on_each_target
 
-_TUNED = ("backends", "threads", "cpus", "fp16", "fast_math")
+_TUNED = ("backends", "threads", "cpus", "fp16", "fast_math", "gemm")
 _EMULATED = "under emulation the best settings are the emulator's, not the board's"
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +11,8 @@ from pathlib import Path
 from nnship import paths
 from nnship.build.compile import diagnose
 from nnship.build.compile.batches import Batch, group, matches, singles
-from nnship.build.compile.ninja_file import write_ninja_file
+from nnship.build.compile.ninja_file import step_seconds, write_ninja_file
+from nnship.build.compile.object_cache import ObjectCache
 from nnship.build.compile.prelude import Prelude, is_safe_with, with_preludes
 from nnship.build.compile.units import Unit
 from nnship.cache import Area
@@ -40,6 +42,8 @@ class Tally:
     compiled: int = 0  # compiler runs that the cache could not answer
     fallbacks: int = 0
     cpu_seconds: float = 0
+    critical_seconds: float = 0  # of those, the ones that no number of cores could share
+    fetched: int = 0  # objects from the shared cache
 
 
 @dataclass
@@ -57,10 +61,12 @@ class Driver:
     note: OnLine = lambda text: None
     counted: Callable[[Tally], None] = lambda tally: None
     tally: Tally = field(default_factory=Tally)
+    object_cache: ObjectCache | None = None
     _light_objects: set[str] = field(default_factory=set, init=False)
 
     def run(self, argv: Sequence[str], folder: Path | None = None, log_output: bool = True) -> list[str]:
         finished = self._run(argv, folder or self.root, self.log if log_output else None)
+        self.tally.critical_seconds += finished.cpu_seconds
         if finished.code:
             self.log("" if log_output else finished.output)
             raise _failure(finished.lines)
@@ -156,13 +162,33 @@ class Driver:
         self.counted(self.tally)
         # A failed batch is tried again as single files, but a failed single file is final.
         failures_allowed = "0" if any(batch.text for batch in batches) else "1"
-        finished = self._run([*ninja, "-j", str(self.jobs), "-k", failures_allowed], folder, read)
-        statistics = self.root / "ccache.log"
-        if statistics.exists():
-            self.tally.compiled = len(re.findall(rb"\] Result: cache[ _]miss$", statistics.read_bytes(), re.M))
+        finished = self._run([*ninja, "-j", str(self.jobs), "-k", failures_allowed], folder, read, self.object_cache)
+        self._read_ccache_log()
+        self._read_ninja_log(preludes, folder, finished.cpu_seconds)
         if finished.code and not outputs:
             raise _failure(finished.lines)
         return done, outputs
+
+    def _read_ccache_log(self) -> None:
+        log = self.root / "ccache.log"
+        results = Counter(re.findall(rb"\] Result: (.*)$", log.read_bytes() if log.exists() else b"", re.M))
+        self.tally.compiled = results[b"cache_miss"] + results[b"cache miss"]
+        self.tally.fetched = results[b"remote_storage_hit"]
+        if self.object_cache and (results[b"remote_storage_error"] or results[b"remote_storage_timeout"]):
+            self.note(
+                f"warning: the object cache {self.object_cache.shown} does not answer or refuses us, so this package "
+                "was compiled without it; check its address and password"
+            )
+
+    def _read_ninja_log(self, preludes: dict[str, Prelude], folder: Path, cpu_seconds: float) -> None:
+        """Logs what each compile cost, and counts the longest with the header that it waited for."""
+        steps = step_seconds(folder)
+        # Ninja knows only wall times, which other work on the machine stretches.
+        scale = cpu_seconds / (sum(steps.values()) or 1)
+        for name in sorted(steps, key=lambda name: -steps[name]):
+            self.log(f"nnship-took {steps[name] * scale:.1f} CPU s for {name}")
+        waits = {name: steps.get(f"{prelude.header}.gch", 0) for name, prelude in preludes.items()}
+        self.tally.critical_seconds += scale * max((steps[name] + waits.get(name, 0) for name in steps), default=0)
 
     def _after_failure(self, batch: Batch, failed: dict[str, list[str]], folder: Path) -> list[Batch]:
         output = failed[batch.object]
@@ -183,7 +209,9 @@ class Driver:
         self.tally.weight_done += sign * batch.weight
         self.counted(self.tally)
 
-    def _run(self, argv: Sequence[str], folder: Path, on_line: OnLine | None) -> Finished:
+    def _run(
+        self, argv: Sequence[str], folder: Path, on_line: OnLine | None, shared: ObjectCache | None = None
+    ) -> Finished:
         objects, temporary = Area.OBJECTS.path(), self.root / "tmp"
         objects.mkdir(parents=True, exist_ok=True)
         temporary.mkdir(exist_ok=True)
@@ -195,9 +223,11 @@ class Driver:
             "NINJA_STATUS": _STATUS,
             "TMPDIR": str(temporary),
             "PYTHONDONTWRITEBYTECODE": "1",
+            **(shared.environment() if shared else {}),
         }
         self.log(f"$ {shlex.join(argv)}")
-        finished = self.engine.run(Command(argv, folder, (self.root, objects), self.readable, environment), on_line)
+        command = Command(argv, folder, (self.root, objects), self.readable, environment, network=shared is not None)
+        finished = self.engine.run(command, on_line)
         self.tally.cpu_seconds += finished.cpu_seconds
         return finished
 

@@ -130,6 +130,8 @@ def _row(plan: Plan, bundle: Bundle, signature: Path | None) -> BundleRow:
             "package": each.package,
             "files": each.files,
             "compiler_runs": each.compiler_runs,
+            "critical_seconds": each.critical_seconds,
+            "fetched": each.fetched,
             "fallbacks": each.fallbacks,
             "cpu_seconds": each.cpu_seconds,
         }
