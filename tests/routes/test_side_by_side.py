@@ -72,9 +72,9 @@ def test_four_routes_make_one_table(on_board, tmp_path):
     model = save(builtin_models()[1], tmp_path)
     title, headings, *rows = on_board("bench", "--model", model, "--runs", "11", *words).out.strip().splitlines()
     assert title == "builtin-int8.tflite for rpi4 on emulator (emulated)"
-    assert headings.split()[:6] == ["via", "answer", "operators", "p50", "ms", "(emulated)"]
+    assert headings.split()[:4] == ["via", "answer", "operators", "instructions"]
     assert [row.split()[:2] for row in rows[:-1]] == [[route, "PASS"] for route in ROUTES]
-    assert rows[-1].startswith("verdict: under emulation, Arm NN is")
+    assert rows[-1].startswith("verdict: under emulation, ") and "a count shows" in rows[-1]
 
     run = json.loads((tmp_path / "r.json").read_text())
     assert [(len(each["times_ms"]), len(each["round_medians_ms"])) for each in run["results"]] == [(11, 2)] * 4

@@ -72,14 +72,14 @@ _PLACEHOLDERS = {
     "FOLDER": "sources outputs mended prefix",
     "PATH": "path out annotations",
     "NAME": "board os with_ engine via layout answer answer_output allow_fallback build_type hostname user wifi save "
-    "provided operator first_boot",
-    "ADDRESS": "device remote",
+    "provided operator gemm first_boot",
+    "ADDRESS": "device remote object_cache",
     "SIZES": "shape",
     "WHEN": "convert",
     "VERSION": "glibc libstdcxx",
     "N": "jobs threads seed count warmup runs parallel canary keep cards first_number executions one_in",
     "NUMBER": "tolerance min_score nms_iou mean scale",
-    "SECONDS": "timeout connect_timeout lock_wait wait_timeout",
+    "SECONDS": "timeout connect_timeout lock_wait wait_timeout sustain",
     "LIST": "backends cpus point",
 }
 

@@ -7,9 +7,12 @@ from itertools import groupby
 from typing import Final, cast
 
 from nnship.commands.console import is_verbose, say
+from nnship.commands.cost_views import add_costs
 from nnship.commands.layout import clipped
 from nnship.commands.screen import HEIGHT, Screen
 from nnship.reports.answer_tables import answer_sentences, answer_table, name_of
+from nnship.reports.compare import growth
+from nnship.reports.cost_tables import compared_cells, compared_unit
 from nnship.reports.titles import badge_of, operator_check_line, title_of
 from nnship.results.models import (
     CheckResult,
@@ -25,11 +28,10 @@ from nnship.results.models import (
     TuneResult,
 )
 from nnship.routes.table import DEFAULT_ROUTE, route_spec
-from nnship.text import amount, milliseconds, short_kernel, short_name, time_unit
+from nnship.text import amount, milliseconds, short_name, time_unit
 
 _STEADY: Final = ("p50", "p90", "p99", "spread")
 _MOST_IN_FULL = 2  # of more results, those that pass get a line each
-_TOP_LAYERS, _TOP_TYPES = 8, 5
 
 
 def draw_results(results: Sequence[RunResult]) -> None:
@@ -58,7 +60,7 @@ def add_result(screen: Screen, result: RunResult) -> None:
     screen.say(_headline(result))
     if "latency_ms" in result:
         _add_times(screen, result)
-        _add_layer_times(screen, result)
+        add_costs(screen, result)
     elif screen.verbose:
         rows = [(_number(each), short_name(each["name"]), each["type"], each["backend"]) for each in result["layers"]]
         screen.table(("#", "layer", "type", "backend"), rows, right=["#"])
@@ -108,22 +110,20 @@ def draw_tuning(result: TuneResult) -> None:
 
 
 def draw_comparison(comparison: Comparison) -> None:
-    def change_ms(layer: LayerDifference) -> float:
-        return abs((layer["new_ms"] or 0) - (layer["base_ms"] or 0))
-
     screen = Screen()
     screen.say(f"{comparison['verdict'].upper()}  {title_of(comparison)}")
-    whole: LayerDifference = {"name": "whole model (p50)", "type": "", "backends": [], **comparison["total"]}
-    layers = comparison["layers"] if screen.verbose else sorted(comparison["layers"], key=change_ms, reverse=True)
+    name = "whole model" if comparison.get("measure") == "instructions" else "whole model (p50)"
+    whole: LayerDifference = {"name": name, "type": "", "backends": [], **comparison["total"]}
+    layers = comparison["layers"] if screen.verbose else sorted(comparison["layers"], key=lambda it: -abs(growth(it)))
     rows = []
     for layer in (whole, *layers):
         change = "-" if layer["change"] is None else f"{layer['change']:+.1%}"
         kind = (layer["type"],) if screen.verbose else ()
-        times = (milliseconds(layer["base_ms"]), milliseconds(layer["new_ms"]))
+        times = compared_cells(layer)
         rows.append(
             (short_name(layer["name"]), *kind, " -> ".join(layer["backends"]), *times, change, layer["verdict"])
         )
-    base, new = f"base {time_unit(comparison['emulated'])}", "new"
+    base, new = f"base {compared_unit(comparison['total'], comparison['emulated'])}", "new"
     headings = ("layer", *(("type",) if screen.verbose else ()), "backend", base, new, "change", "verdict")
     screen.table(headings, rows, right=[base, new, "change"], noun="layers, which changed less")
     _add_findings(screen, comparison)
@@ -133,42 +133,6 @@ def draw_comparison(comparison: Comparison) -> None:
 
 def _headline(result: RunResult) -> str:
     return f"{badge_of(result).upper()}  {title_of(result)}"
-
-
-def _add_layer_times(screen: Screen, result: RunResult) -> None:
-    unit, layers = time_unit(result["emulated"]), result["layers"]
-    if screen.verbose:
-        rows = [
-            (_number(it), short_name(it["name"]), it["type"], it["backend"], _kernel(it), *_cost([it])) for it in layers
-        ]
-        screen.table(("#", "layer", "type", "backend", "kernel", unit, "share"), rows, right=["#", unit, "share"])
-    else:
-        costliest = sorted(layers, key=lambda layer: -_total_ms([layer]))[:_TOP_LAYERS]
-        brief = [(_number(it), short_name(it["name"]), it["type"], it["backend"], *_cost([it])) for it in costliest]
-        headings = ("#", f"costliest of {len(layers)} layers", "type", "backend", unit, "share")
-        screen.table(headings, brief, right=["#", unit, "share"], least=3, weight=4)
-    by_type: dict[str, list[LayerResult]] = {}
-    for layer in layers:
-        by_type.setdefault(layer["type"], []).append(layer)
-    totals = [(name, len(of), *_cost(of)) for name, of in sorted(by_type.items(), key=lambda it: -_total_ms(it[1]))]
-    headings_by_type = ("by type", "layers", unit, "share")
-    shown = totals if screen.verbose else totals[:_TOP_TYPES]
-    screen.table(headings_by_type, shown, right=headings_by_type[1:], least=2, weight=3)
-
-
-def _kernel(layer: LayerResult) -> str:
-    return short_kernel(layer["kernels"]) if layer["fused_into"] is None else f"fused into {layer['fused_into']}"
-
-
-def _total_ms(layers: Sequence[LayerResult]) -> float:
-    return sum(layer["mean_ms"] or 0 for layer in layers)
-
-
-def _cost(layers: Sequence[LayerResult]) -> tuple[str, str]:
-    """The time and the share of some layers together."""
-    if all(layer["mean_ms"] is None for layer in layers):
-        return "-", "-"
-    return milliseconds(_total_ms(layers)), f"{sum(layer['share'] or 0 for layer in layers):.1%}"
 
 
 def _add_times(screen: Screen, result: RunResult) -> None:

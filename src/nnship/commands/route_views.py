@@ -9,13 +9,15 @@ from nnship.commands.result_views import add_result
 from nnship.commands.screen import Screen
 from nnship.reports.titles import badge_of, title_of
 from nnship.results.models import RouteVerdict, RunResult
-from nnship.text import milliseconds, time_unit
+from nnship.text import milliseconds, quantity, time_unit
 
 
 def draw_verdict(verdict: RouteVerdict, results: list[RunResult]) -> None:
     screen, routes = Screen(), verdict["routes"]
     screen.say(title_of(verdict))
+    counted = verdict.get("measure") == "instructions"
     figures = {
+        **({"instructions": [quantity(row.get("instructions")) for row in routes]} if counted else {}),
         f"p50 {time_unit(verdict['emulated'])}": [milliseconds(row["p50_ms"]) for row in routes],
         "p90": [milliseconds(row["p90_ms"]) for row in routes],
         "spread": [milliseconds(row["spread_ms"]) for row in routes],
@@ -25,7 +27,8 @@ def draw_verdict(verdict: RouteVerdict, results: list[RunResult]) -> None:
         "size": [f"{size:.1f}" if (size := row.get("size_mb")) else "-" for row in routes],
         "speed": ["-" if row["speedup"] is None else f"{row['speedup']:.2f}x" for row in routes],
     }
-    shown = {name: cells for name, cells in figures.items() if screen.verbose or name not in ("p90", "load", "first")}
+    extras = (*(list(figures)[1:4] if counted else ["p90"]), "load", "first")  # counts take the place of the times
+    shown = {name: cells for name, cells in figures.items() if screen.verbose or name not in extras}
     rows = [
         (row["route"], badge_of(result).upper(), _shares(row["operators"]), *cells)
         for row, result, *cells in zip(routes, results, *shown.values(), strict=True)

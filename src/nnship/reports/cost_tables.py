@@ -1,9 +1,9 @@
 """Counts, work and advice in words and cells, which the terminal and every report share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nnship.results.models import Difference, LayerResult, RunResult
+from nnship.results.models import Difference, LayerResult, RunResult, TypeTotal
 from nnship.text import milliseconds, quantity, time_unit
 
 NOT_A_TIME = "a count leaves out caches, stalls and threads, so it is not a time"
@@ -20,6 +20,23 @@ _HEADINGS = {
 def cost_of(layer: LayerResult) -> float:
     """A layer's instructions where it has a count, and else its time."""
     return (layer["instructions"] if "instructions" in layer else layer.get("mean_ms")) or 0
+
+
+def share_of(some: Sequence[LayerResult], every: Sequence[LayerResult]) -> float:
+    return sum(map(cost_of, some)) / (sum(map(cost_of, every)) or 1)
+
+
+def totals_by_type(layers: Sequence[LayerResult]) -> list[TypeTotal]:
+    totals = []
+    for kind in dict.fromkeys(layer["type"] for layer in layers):
+        own = [layer for layer in layers if layer["type"] == kind]
+        rows: Sequence[Mapping[str, Any]] = own
+        sums: Any = {
+            key: sum(row.get(key) or 0 for row in rows) for key in _HEADINGS if any(key in row for row in rows)
+        }
+        total: TypeTotal = {"type": kind, "layers": len(own), "share": share_of(own, layers)}
+        totals.append(total | sums)
+    return sorted(totals, key=lambda total: -total["share"])
 
 
 def cost_columns(result: RunResult) -> dict[str, str]:

@@ -1,17 +1,15 @@
 """Where an inference's cost lies: counts and work in a result, totals by type, and the changes that would gain most."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from nnship.boards.profile import Profile
 from nnship.evaluation.counting import Count
 from nnship.models.model import Model
 from nnship.models.work import bytes_moved, multiply_adds
-from nnship.reports.cost_tables import cost_of
-from nnship.results.models import Advice, Event, LayerResult, RunResult, TypeTotal
+from nnship.reports.cost_tables import cost_of, share_of, totals_by_type
+from nnship.results.models import Advice, Event, LayerResult, RunResult
 from nnship.text import quantity, short_name
 
-_SUMMED = ("multiply_adds", "bytes", "mean_ms", "instructions", "cycles", "cache_misses")
 _ADVICE_SHOWN, _WORTH_SAYING = 3, 0.05
 _POOR = 3  # times the cost of a multiply-add in the model's heavy layers
 _CYCLES_A_MISS = 100  # below this, a layer mostly waits for memory
@@ -45,25 +43,10 @@ def add_work(result: RunResult, model: Model, board: Profile) -> None:
             layer["bytes"] = 0 if layer["fused_into"] is not None else bytes_moved(model.operators[index])
     result["multiply_adds"] = sum(layer.get("multiply_adds", 0) for layer in result["layers"])
     result["bytes"] = sum(layer.get("bytes", 0) for layer in result["layers"])
-    result["by_type"] = _by_type(result["layers"])
+    result["by_type"] = totals_by_type(result["layers"])
     found = [_advice(result["layers"], *finding) for finding in _findings(result, model, board)]
     worthwhile = [each for each in found if each["share"] >= _WORTH_SAYING]
     result["advice"] = sorted(worthwhile, key=lambda each: -each["share"])[:_ADVICE_SHOWN]
-
-
-def share_of(some: Sequence[LayerResult], every: Sequence[LayerResult]) -> float:
-    return sum(map(cost_of, some)) / (sum(map(cost_of, every)) or 1)
-
-
-def _by_type(layers: Sequence[LayerResult]) -> list[TypeTotal]:
-    totals = []
-    for kind in dict.fromkeys(layer["type"] for layer in layers):
-        own = [layer for layer in layers if layer["type"] == kind]
-        rows: Sequence[Mapping[str, Any]] = own
-        sums: Any = {key: sum(row.get(key) or 0 for row in rows) for key in _SUMMED if any(key in row for row in rows)}
-        total: TypeTotal = {"type": kind, "layers": len(own), "share": share_of(own, layers)}
-        totals.append(total | sums)
-    return sorted(totals, key=lambda total: -total["share"])
 
 
 def _advice(every: Sequence[LayerResult], layers: Sequence[LayerResult], text: str) -> Advice:

@@ -31,8 +31,8 @@ def parse_object_cache(given: str) -> ObjectCache:
     address, *attributes = given.strip().split("|")
     try:
         parts = urlsplit(address)
-        valid = parts.scheme in ("redis", "http") and parts.hostname and parts.port != 0
-        valid = valid and (parts.scheme == "http" or re.fullmatch(r"/?\d*", parts.path))
+        is_known = parts.scheme == "http" or (parts.scheme == "redis" and re.fullmatch(r"/?\d*", parts.path))
+        valid = is_known and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
     if not valid or re.search(r"[\s$]", given.strip()):
