@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from support.cli import EQUIPPED
 from support.models import chain, save
+from support.networks import Network
 
 from nnship.boards.catalog import load_profile
 from nnship.devices.counters import PerfCounting
@@ -14,12 +15,10 @@ from nnship.devices.qemu import cpu_model, is_newer
 from nnship.engines.engine import Command
 from nnship.evaluation.counting import count_events
 from nnship.evaluation.seeded import candidates
-from nnship.models.tflite.builtin import builtin_models
 from nnship.routes.parser import ParserRoute
 from nnship.routes.result import Settings
 from nnship.routes.route import Job
 
-FLOAT, INT8 = builtin_models()
 # Prints how far each clock moves over TURNS turns of a loop of two instructions, beyond one turn's worth.
 LOOP = r"""
 #include <stdio.h>
@@ -41,6 +40,14 @@ int main(void) {
     printf("%ld %ld", over(by_clock, 1500001) - over(by_clock, 1), over(by_day, 1500001) - over(by_day, 1));
 }
 """
+
+
+def two_convolutions():
+    """Large enough that the few thousand instructions between its layers are a small share."""
+    network = Network("float32", (1, 24, 24, 16))
+    network.convolve("wide", 256, 1)
+    network.convolve("narrow", 32, 1)
+    return network.finish()
 
 
 def with_cores(name):
@@ -68,7 +75,8 @@ def test_a_board_with_large_pages_or_32_bits_keeps_the_qemu_that_has_them():
 
 
 def test_counts_repeat_and_the_layers_add_up(emulator, bundle):
-    route, job = ParserRoute(emulator.counting(), str(bundle.root)), Job(INT8, candidates(INT8, 0, 1)[:1])
+    model = two_convolutions()
+    route, job = ParserRoute(emulator.counting(), str(bundle.root)), Job(model, candidates(model, 0, 1)[:1])
     first, second = (count_events(route, job, Settings(("CpuAcc",), threads=threads)) for threads in (1, 2))
     assert second.inference == pytest.approx(first.inference, rel=0.001)
     assert sum(events for _, events in first.layers) == pytest.approx(first.inference, rel=0.03)
@@ -76,7 +84,8 @@ def test_counts_repeat_and_the_layers_add_up(emulator, bundle):
 
 
 def test_every_route_counts_its_layers(nnship, equipped_bundle, tmp_path):
-    words = ("--via", "parser,delegate,nnapi,litert", "--model", save(FLOAT, tmp_path), "--runs", 1, "--warmup", 0)
+    model = ("--model", save(two_convolutions(), tmp_path), "--no-operator-check")
+    words = ("--via", "parser,delegate,nnapi,litert", *model, "--runs", 1, "--warmup", 0)
     ran = nnship("bench", *EQUIPPED, *words, "--json").json
     for result in ran["results"]:
         counted = sum(layer["instructions"] or 0 for layer in result["layers"])

@@ -70,7 +70,9 @@ def work_lines(result: RunResult) -> list[str]:
     work = (
         f"work: {quantity(result['multiply_adds'])} multiply-adds, and at least {quantity(result['bytes'])} bytes moved"
     )
-    return [work, *([f"no counts: {result['no_counts']}"] if "no_counts" in result else [])]
+    between = result.get("instructions", 0) - sum(layer.get("instructions") or 0 for layer in result["layers"])
+    rest = [f"between the layers: {quantity(between)} instructions"] if between > 0 else []
+    return [work, *rest, *([f"no counts: {result['no_counts']}"] if "no_counts" in result else [])]
 
 
 def advice_lines(result: RunResult) -> list[str]:
