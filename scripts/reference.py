@@ -40,7 +40,7 @@ VARIABLES = {
     "NNSHIP_BUNDLE": "nnship sets this in `shell`, to the folder of the unpacked bundle.",
     "NNSHIP_CACHE": "The cache's folder. Default: `~/.cache/nnship`.",
     "NNSHIP_CONDA_CHANNEL": "The address of a mirror of conda-forge.",
-    "NNSHIP_DEBIAN_ARCHIVE": "Debian's archive of old releases. Default: the one in debootstrap's data.",
+    "NNSHIP_DEBIAN_ARCHIVE": "An archive of old Debian releases and sources. Default: the one in debootstrap's data.",
     "NNSHIP_DEBIAN_MIRROR": "The Debian mirror. Default: the one in apt's configuration, Debian's image or python-apt.",
     "NNSHIP_KNOWN_HOSTS": "The file of accepted host keys. Default: `~/.config/nnship/known_hosts`.",
     "NNSHIP_PYTHON": "The Python with which `./invoke` makes `.venv`.",
