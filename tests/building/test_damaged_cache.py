@@ -109,10 +109,10 @@ def test_a_header_lost_from_the_build_and_a_runner_spoilt_in_conan_are_not_shipp
 
 
 def test_an_emulator_that_was_cut_short_is_fetched_again(bundle, emulator, nnship, tmp_path):
-    cache, qemu = tmp_path / "cache", Area.EMULATOR.path("qemu-bookworm")
+    cache, qemu = tmp_path / "cache", Area.EMULATOR.path("qemu-user-bookworm")
     shutil.copytree(qemu, cache / "emulator" / qemu.name)
     shutil.copy(seal_path(qemu), cache / "emulator")
     shutil.copytree(bundle.root.parent, cache / "bundles" / bundle.root.parent.name, symlinks=True)
-    os.truncate(cache / "emulator" / qemu.name / "usr/bin/qemu-aarch64-static", 4096)
+    os.truncate(cache / "emulator" / qemu.name / "usr/bin/qemu-aarch64", 4096)
     ran = nnship("smoke", "--board", "rpi4", "--no-operator-check", env={"NNSHIP_CACHE": cache})
-    assert "qemu-aarch64-static has changed" in ran.err and "PASS" in ran.out
+    assert "qemu-aarch64 has changed" in ran.err and "PASS" in ran.out

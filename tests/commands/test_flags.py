@@ -120,7 +120,7 @@ def test_the_build_flags_are_the_build_options():
 @pytest.mark.parametrize("name", BUILDING)
 @pytest.mark.parametrize("from_environment", [False, True])
 def test_each_build_flag_reaches_the_build(name, from_environment, in_process, stop_at, monkeypatch, tmp_path):
-    monkeypatch.setattr("nnship.devices.emulator.Emulator.__init__", lambda *arguments: None)  # it would be fetched
+    monkeypatch.setattr("nnship.devices.emulator_files.runtime", lambda *arguments: None)  # it would be fetched
     # The reference takes seconds. `models` is last, or a module that is imported here would keep the stand-in.
     for module in ("tune", "convert", "models"):
         monkeypatch.setattr(f"nnship.workflows.{module}.vectors_for", lambda specs, progress: [])

@@ -26,6 +26,7 @@ from nnship.plan.fingerprints.closure import modules_key
 from nnship.plan.ndk import no_ndk
 from nnship.plan.plan import Plan
 from nnship.plan.releases import choose_release, has_its_cmake
+from nnship.plan.toolchains import choose_toolchain
 from nnship.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -188,9 +189,12 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
     from nnship.build import sources
     from nnship.build.builder import build_packages
     from nnship.bundle import pack
+    from nnship.devices import emulator_files
     from nnship.workflows import bundle_proof
 
-    # Also before compiling, so that a host which cannot have an emulator learns it early.
+    # The smallest download goes first and alone, so that a host which can get none learns it at once.
+    if plan.board.abi in (Abi.ARM64, Abi.ARMHF):
+        emulator_files.runtime(choose_toolchain(plan.board), progress)
     get_emulator = partial(bundle_proof.emulator_for, plan.board, progress)
     how = options.engine, options.jobs, options.sources, options.remote, options.object_cache
     built, emulator = build_packages(plan, progress, *how, meanwhile=get_emulator), get_emulator()

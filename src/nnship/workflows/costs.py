@@ -26,7 +26,8 @@ def add_costs(result: RunResult, evaluation: Evaluation, target: Target, sustain
             route = open_route(result["route"], target.board, device, target.root, progress)
             count = counting.count_events(route, job, evaluation.settings, timing)
         if isinstance(count, Failure):
-            _fail(result, f"while {event.replace('_', ' ')} were counted on one thread, {count}")
+            result["no_counts"] = f"while {event.replace('_', ' ')} were counted on one thread, {count}"
+            result["warnings"].append(result["no_counts"])
         elif not count.inference and not count.load:  # a core takes any event's number, and counts those that it has
             result["no_counts"] = f"the cores of {target.device.name} do not count {event.replace('_', ' ')}"
         else:
@@ -37,19 +38,22 @@ def add_costs(result: RunResult, evaluation: Evaluation, target: Target, sustain
             route = open_route(result["route"], target.board, target.device, target.root, progress)
             (run,) = route.run([job], evaluation.settings, Timing(sustain=sustain))
         if run.failure:
-            _fail(result, f"in the sustained run, {run.failure}")
+            result["passed"], result["problems"] = False, [f"in the sustained run, {run.failure}"]
         elif run.sustained:
             result["sustained"] = describe_sustained(run.sustained, target.device.emulated)
 
 
 def _counters(result: RunResult, target: Target, progress: Progress) -> Iterator[tuple[Event, Device, Timing]]:
     """Each event that can be counted, with the device that counts it. If none can, the result says why."""
-    if any(layer["backend"] == "GpuAcc" for layer in result["layers"]):
+    backends = {layer["backend"] for layer in result["layers"]}
+    if "GpuAcc" in backends or (target.board.gles and "nnapi" in result):
         result["no_counts"] = "a count on the CPU says nothing of the work on a GPU"
     elif isinstance(target.device, Emulator) and target.device.emulated:
         yield "instructions", target.device.counting(progress), counting.EXACT
     elif target.device.emulated:
         result["no_counts"] = "an emulated board has no real counters; the emulator counts instructions"
+    elif "External" in backends:  # its driver may also need a true clock
+        result["no_counts"] = "a count on the CPU says nothing of an external delegate's work"
     else:
         for event in _PERF_EVENTS:
             device = PerfCounting(target.device, target.root, event)
@@ -57,7 +61,3 @@ def _counters(result: RunResult, target: Target, progress: Progress) -> Iterator
                 result["no_counts"] = f"{target.device.name} cannot count {event.replace('_', ' ')}: {reason}"
                 return
             yield event, device, counting.VARYING
-
-
-def _fail(result: RunResult, problem: str) -> None:
-    result["passed"], result["problems"] = False, [*result["problems"], problem]
