@@ -61,7 +61,13 @@ def test_every_layer_is_right_with_threads_too(device, bundle, model):
 
 
 # Each limit lies between the count with the patches and the count without them.
-MOST_INSTRUCTIONS = {}
+_ELEMENTWISE = {"prelu": 45_000, "pad": 180_000, "add": 30_000, "relu": 45_000}
+MOST_INSTRUCTIONS = {
+    (quantized, "cortex-a72"): {"picture": 240_000, "depthwise": 106_000, "to 64": 440_000, "one row": 55_000},
+    (quantized, "cortex-a76"): {"picture": 150_000, "window": 205_000, "depthwise": 90_000, "to 64": 180_000},
+    (floating, "cortex-a72"): {"picture": 550_000, **_ELEMENTWISE},
+    (floating, "cortex-a76"): _ELEMENTWISE,
+}
 
 
 @pytest.mark.parametrize("model", [quantized, floating])
