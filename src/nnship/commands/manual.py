@@ -74,14 +74,14 @@ _PLACEHOLDERS = {
     "FOLDER": "sources outputs mended prefix",
     "PATH": "path out annotations put get",
     "NAME": "board os with_ engine via layout answer answer_output allow_fallback build_type hostname user wifi save "
-    "provided operator first_boot format",
-    "ADDRESS": "device remote",
+    "provided operator gemm first_boot format",
+    "ADDRESS": "device remote object_cache",
     "SIZES": "shape",
     "WHEN": "convert since",
     "VERSION": "glibc libstdcxx package_version",
     "N": "jobs threads seed count warmup runs parallel canary keep cards first_number executions one_in lines",
     "NUMBER": "tolerance min_score nms_iou mean scale",
-    "SECONDS": "timeout connect_timeout lock_wait wait_timeout",
+    "SECONDS": "timeout connect_timeout lock_wait wait_timeout sustain",
     "LIST": "backends cpus point",
 }
 

@@ -5,6 +5,7 @@ import os
 import platform
 import shutil
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from nnship import __version__
 from nnship.abi import Abi
 from nnship.boards.components import COMPONENT_SPECS
 from nnship.boards.profile import ANDROID
+from nnship.build.compile.object_cache import ObjectCache
 from nnship.build.keys import built_folder
 from nnship.build.remote import Remote
 from nnship.bundle.application import APPLICATION_SBOM
@@ -25,6 +27,7 @@ from nnship.plan.fingerprints.closure import modules_key
 from nnship.plan.ndk import no_ndk
 from nnship.plan.plan import Plan
 from nnship.plan.releases import choose_release, has_its_cmake
+from nnship.plan.toolchains import choose_toolchain
 from nnship.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -42,6 +45,7 @@ class BuildOptions:
     jobs: int = 0
     sources: Path | None = None
     remote: Remote | None = None
+    object_cache: ObjectCache | None = None
 
 
 @dataclass(frozen=True)
@@ -187,11 +191,15 @@ def _make(plan: Plan, folder: Path, options: BuildOptions, progress: Progress) -
     from nnship.build import sources
     from nnship.build.builder import build_packages
     from nnship.bundle import pack
+    from nnship.devices import emulator_files
     from nnship.workflows import bundle_proof
 
-    # First, so that a host which cannot have an emulator learns it before compiling.
-    emulator = bundle_proof.emulator_for(plan.board, progress)
-    built = build_packages(plan, progress, options.engine, options.jobs, options.sources, options.remote)
+    # The smallest download goes first and alone, so that a host which can get none learns it at once.
+    if plan.board.abi in (Abi.ARM64, Abi.ARMHF):
+        emulator_files.runtime(choose_toolchain(plan.board), progress)
+    get_emulator = partial(bundle_proof.emulator_for, plan.board, progress)
+    how = options.engine, options.jobs, options.sources, options.remote, options.object_cache
+    built, emulator = build_packages(plan, progress, *how, meanwhile=get_emulator), get_emulator()
     for source in plan.sources:
         if source.user_decides_series:  # the manifest says which it has, even if nothing was compiled
             sources.fetch(source, plan.toolchain.suite, progress, options.sources)
