@@ -74,8 +74,8 @@ _PLACEHOLDERS = {
     "FOLDER": "sources outputs mended prefix cases",
     "PATH": "path out annotations put get",
     "NAME": "board os with_ engine via layout answer answer_output allow_fallback build_type hostname user wifi save "
-    "provided operator first_boot format",
-    "ADDRESS": "device remote",
+    "provided operator gemm first_boot format",
+    "ADDRESS": "device remote object_cache",
     "SIZES": "shape",
     "WHEN": "convert since",
     "VERSION": "glibc libstdcxx package_version",

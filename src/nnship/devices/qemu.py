@@ -77,7 +77,7 @@ def _conda_forges(progress: Progress) -> Path:
         from nnship.engines import conda
 
         with progress.step("Installing the emulator for newer cores"):
-            conda.install([_NEWER], folder, final)
+            conda.install([_NEWER], folder, final, without=("sysroot_", "kernel-headers_"))  # 500 MB that we never use
 
     return cached_folder(final, fill, progress) / "bin" / "qemu-execve-aarch64"
 
