@@ -58,8 +58,8 @@ class ShippedApplication:
         # The name becomes that of a unit's file.
         if not (is_whole and re.fullmatch(NAME, fields["name"], re.ASCII)):
             raise InputError("the description of the bundle's application is damaged", "build the bundle again")
-        lists = {key: tuple(map(str, fields[key])) for key in ("provided", "python_path")}
-        return cls(**{key: fields[key] for key in _KINDS} | lists)
+        fields |= {key: tuple(map(str, fields[key])) for key in ("provided", "python_path")}
+        return cls(**{key: fields[key] for key in _KINDS})
 
     def to_json(self) -> RunnableEntry:
         entry = RunnableEntry(
