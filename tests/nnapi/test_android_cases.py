@@ -13,7 +13,13 @@ from nnship.qualify.android_cases import load_cases
 from nnship.workflows.nnapi_cases import check_cases
 
 # Each folder's cases, and how many of them must run wholly on CpuAcc.
-FOLDERS = {"V1_0": (378, 0), "V1_1": (575, 0), "V1_2": (5187, 0), "V1_3": (2717, 0), "V1_3_cts_only": (270, 0)}
+FOLDERS = {
+    "V1_0": (378, 260),
+    "V1_1": (575, 490),
+    "V1_2": (5187, 3750),
+    "V1_3": (2717, 1690),
+    "V1_3_cts_only": (270, 0),
+}
 
 
 def operand(lifetime, values, kind="TENSOR_FLOAT32"):
