@@ -166,6 +166,8 @@ ALIASES = {
     "nnship.workflows.models:prepare_exams": "nnship.workflows.models:vectors_for",
     "nnship.workflows.payload:debian_files": "nnship.compat.applications:debian_files",
     "nnship.workflows.prove:examine_builtin": "nnship.components.builtin_run:builtin_problems",
+    "nnship.inference.nnapi.case:FORMAT": "nnship.qualify.case_file:FORMAT",
+    "nnship.inference.nnapi.case:case_file": "nnship.qualify.case_file:case_file",
     "nnship.workflows.qualify:Demands": "nnship.workflows.qualify:QualifyOptions",
     "nnship.workflows.smoke_runs.delegate": "nnship.components.delegate.self_test",
     "nnship.workflows.smoke_runs.delegate:smoke_run": "nnship.components.delegate.self_test:self_test",

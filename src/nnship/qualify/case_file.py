@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Sequence
 
-_FORMAT = 2
+FORMAT = 2
 
 
 def packed_operand(
@@ -48,7 +48,7 @@ def packed_case(
 
 
 def case_file(packed: Sequence[bytes]) -> bytes:
-    return word(_FORMAT) + _joined(packed)
+    return word(FORMAT) + _joined(packed)
 
 
 def word(number: int) -> bytes:

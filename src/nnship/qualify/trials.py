@@ -65,7 +65,6 @@ class Triable(Protocol):
 
 
 AnyCase = TypeVar("AnyCase", bound=Triable)
-Outcome = Literal["right", "refused", "failed", "wrong", "crashed"]
 
 
 @dataclass(frozen=True)
@@ -74,14 +73,11 @@ class Attempt(Generic[AnyCase]):
 
     case: AnyCase
     device: str
-    outcome: Outcome
+    supported: bool
     problem: str | None = None
     placed: tuple[str, ...] = ()  # the device of each operation, if all are planned before the run
     used: tuple[str, ...] = ()  # the devices that ran a part of it, fastest first
-
-    @property
-    def supported(self) -> bool:
-        return self.outcome != "refused"
+    fault: Literal["wrong", "failed", "crashed"] = "wrong"  # the kind of its problem, if it has one
 
 
 @dataclass(frozen=True)
@@ -161,13 +157,13 @@ class Trials:
 
 def _judged(case: AnyCase, device: str, line: Line) -> Attempt[AnyCase]:
     if "exit" in line:
-        return Attempt(case, device, "crashed", _process_problems([line])[0])
+        return Attempt(case, device, True, _process_problems([line])[0], fault="crashed")
     if not line.get("supported", True):
-        return Attempt(case, device, "refused")
+        return Attempt(case, device, False)
     if "error" in line:
-        return Attempt(case, device, "right") if case.must_fail else Attempt(case, device, "failed", line["error"])
+        return Attempt(case, device, True, None if case.must_fail else line["error"], fault="failed")
     problem = case.problem([bytes.fromhex(output) for output in line["answers"][0]], line["shapes"])
-    return Attempt(case, device, "wrong" if problem else "right", problem, tuple(line["placed"]), tuple(line["used"]))
+    return Attempt(case, device, True, problem, tuple(line["placed"]), tuple(line["used"]))
 
 
 def _described(device: _ListedDevice) -> NnapiDevice:

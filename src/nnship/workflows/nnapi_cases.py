@@ -40,7 +40,7 @@ def check_cases(trials: Trials, cases: Sequence[AndroidCase], progress: Progress
     faulty = {id(each.case) for each in attempts if each.problem}
     right = [each for each in attempts if each.device == TOGETHER and id(each.case) not in faulty]
     faults: list[CaseFault] = [
-        {"case": each.case.name, "device": each.device, "verdict": each.outcome, "detail": each.problem}
+        {"case": each.case.name, "device": each.device, "verdict": each.fault, "detail": each.problem}
         for each in attempts
         if each.problem
     ]
