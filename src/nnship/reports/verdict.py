@@ -11,7 +11,7 @@ from nnship.text import quantity
 
 _IDENTITY = ("model", "model_sha256", "board", "device", "emulated")
 _TOO_FEW_RUNS = f"it takes --runs {FEWEST_RUNS} or more to tell the routes apart"
-_BY_COUNT = "a count shows a runtime's work on one thread, but not its use of caches, pipelines and cores"
+_BY_COUNT = "a count shows the work of a runtime on one thread, but not its use of caches, pipelines and cores"
 _SAME_COUNT = 0.01  # a smaller lead says nothing about a board
 _Decision = tuple[str | None, str]  # the winner, if there is one, and the verdict in words
 
