@@ -12,8 +12,9 @@ from nnship.evaluation.timings import drift, noise
 from nnship.evaluation.vectors import TestVectors
 from nnship.models.work import multiply_adds
 from nnship.progress import Progress
-from nnship.routes.result import GEMM_FAMILIES, Settings, Timing
+from nnship.routes.result import Settings, Timing
 from nnship.routes.route import Job, Route
+from nnship.routes.table import GEMM_FAMILIES
 
 ROUNDS = 3
 

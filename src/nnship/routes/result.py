@@ -7,8 +7,6 @@ from nnship.models.model import Tensors
 from nnship.results.runner import Reading, Window
 from nnship.text import short_name
 
-GEMM_FAMILIES = ("auto", "hybrid", "interleaved")  # of Compute Library's matrix kernels
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -20,7 +18,7 @@ class Settings:
     timeout: int = 300  # seconds, for loading and for each inference
     external_delegate: str = ""  # a library
     external_option: tuple[str, ...] = ()  # KEY=VALUE
-    gemm: str = "auto"  # one of GEMM_FAMILIES
+    gemm: str = "auto"  # one of table.GEMM_FAMILIES
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 COMMON_SETTINGS = ("threads", "cpus", "timeout")
 ARMNN_SETTINGS = ("backends", "fp16", "fast_math", "gemm")
+GEMM_FAMILIES = ("auto", "hybrid", "interleaved")  # of Compute Library's matrix kernels
 
 
 @dataclass(frozen=True)

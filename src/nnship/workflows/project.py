@@ -13,8 +13,7 @@ from nnship.boards.systems import SYSTEMS
 from nnship.build.application import settings
 from nnship.build.application.settings import Application
 from nnship.config import catalog, document, schema
-from nnship.routes.result import GEMM_FAMILIES
-from nnship.routes.table import AUTO, ROUTES
+from nnship.routes.table import AUTO, GEMM_FAMILIES, ROUTES
 
 NAMES = ("nnship.yaml", "nnship.yml")
 _HINT = "correct the project file; docs/models.md and docs/application.md list every setting"
