@@ -12,6 +12,7 @@ from support.models import NASTY
 from nnship.commands.result_views import draw_result
 from nnship.reports import stored, writers
 from nnship.reports.compare import compare_runs
+from nnship.reports.verdict import verdict
 
 SHOWN = NASTY.replace("\x1b", "\\x1b").replace("\n", "\\n")
 
@@ -140,3 +141,10 @@ def test_chromium_draws_the_charts(run, chromium, tmp_path, kind):
     assert len(measured["bars"]) == (14 if kind == "compare" else 7)
     assert 0 < min(measured["bars"]) < 90 < max(measured["bars"])
     assert (measured["tallest"], measured["images"], measured["overflow"]) == (96, 0, False)
+
+
+def test_the_faster_route_has_the_longer_bar(run, tmp_path):
+    fast = run["results"][0]
+    slow = fast | {"route": "litert", "latency_ms": {name: 4 * value for name, value in fast["latency_ms"].items()}}
+    document = stored.document("bench", results=[], verdicts=[verdict([fast, slow])])
+    assert Page(written(document, tmp_path / "run.html")).bars() == ["width:100.0%", "width:25.0%"]

@@ -12,11 +12,13 @@ from nnship.build.keys import built_folder
 from nnship.build.remote import PASSWORD, USER, Remote
 from nnship.build.watch import Compiled, Watcher
 from nnship.cache import PACKAGE_CACHE_LOCK, Area, cached_folder, locked
+from nnship.engines import containers
 from nnship.engines.capacity import jobs_for
 from nnship.engines.choose import choose_engine
 from nnship.errors import BuildError
 from nnship.plan.plan import Plan
 from nnship.progress import Progress
+from nnship.seals import any_damage
 
 _LOGS_KEPT = 20
 
@@ -48,13 +50,15 @@ def build_packages(
         with _conan(plan, progress, remote) as (conan, watcher):
             with progress.step("Resolving the packages"):
                 conan.drop_build_folders()
+                if damaged := conan.drop_damaged():
+                    progress.note(f"warning: Conan's copy of {', '.join(damaged)} is damaged, and is made again")
                 conan.export(plan)
                 pulled = _pull(plan, conan, remote, progress) if remote else ()
                 watcher.to_build = conan.missing(plan)
             used = _install(plan, output, conan, watcher, engine, jobs, local_sources)
         built = Built(folder, used, tuple(watcher.compiled), Path(watcher.log.name), pulled)
 
-    cached_folder(folder, fill, progress)
+    cached_folder(folder, fill, progress, any_damage)
     return built
 
 
@@ -107,7 +111,7 @@ def _install(
         conan.install(plan, output, {})
         return None
     engine = choose_engine(plan.toolchain, wanted)
-    why = "no container engine answers" if engine.name == "host" else "it answers"
+    why = containers.why_none() if engine.name == "host" else "it answers"
     progress.note(f"Engine: {engine.name} ({why if wanted == 'auto' else 'as asked'})")
     for package in plan.packages:
         for source in package.sources if package.name in watcher.to_build else ():

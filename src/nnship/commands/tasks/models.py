@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from nnship.commands import lazy
-from nnship.commands.checks import optional_folder, optional_path, writable_folder
+from nnship.commands import console, lazy
+from nnship.commands.checks import integer, optional_folder, optional_path, writable_folder
 from nnship.commands.declarations import Flag
 from nnship.commands.device_flags import DEVICE, SOFTWARE_GPU
 from nnship.commands.flag_sets import BUILD, JUDGING, MODEL, OPERATOR_CHECK, PLACEMENT, PROFILE, REPORT, RUNNING, TIMING
 from nnship.commands.fleet_results import partial_results
 from nnship.commands.frame import Call, task
 from nnship.errors import CheckError, InputError
+from nnship.text import printable
 
 if TYPE_CHECKING:
     from nnship.results.models import CheckResult, Comparison, GpuResult, RunResult, StoredContent, TuneResult
@@ -76,13 +77,15 @@ def smoke(call: Call[SmokeJson]) -> None:
     work = partial(run_models, request.where, request.specs, request.settings, outputs=folder, progress=call.progress)
     with partial_results(call, work) as results:
         call.result["results"] = results
+        plain = []
         for group in verdict.side_by_side(results):
             if len(group) > 1 and any("pin" in result for result in group):
                 call.show(route_views.draw_tried, group)
             else:
-                for result in group:
-                    call.show(result_views.draw_result, result)
-        call.show(device_views.draw_summary, results)
+                plain += group
+        call.show(result_views.draw_results, plain)
+        if console.is_verbose():  # otherwise the results are themselves a summary
+            call.show(device_views.draw_summary, results)
         _write_reports(call, "smoke", {"results": results}, request.reports)
     _fail_unless_passed(results, call.json)
 
@@ -96,6 +99,7 @@ def smoke(call: Call[SmokeJson]) -> None:
     TIMING,
     REPORT,
     BUILD,
+    sustain=Flag("Also run for this many seconds without a pause, to show throttling.", check=integer(1, 86400)),
     out=Flag(
         "The folder where the run is stored for `compare`.", "results", check=lambda name: writable_folder("out", name)
     ),
@@ -154,7 +158,7 @@ def tune(call: Call[TuneJson]) -> None:
     base=Flag("The stored run to compare against.", check=optional_path),
     new=Flag("The stored run to judge.", check=optional_path),
     threshold=Flag(
-        "The slowdown, in percent, that is a regression if it is also beyond noise.",
+        "The rise in instructions, in percent, that is a regression. A rise in time must also be beyond noise.",
         "5",
         check=lambda text: lazy.schema.number(0)(text.removesuffix("%")),
     ),
@@ -200,7 +204,7 @@ def _fail_unless_passed(
         first = failed[0]
         more = f" ({len(failed)} of {len(results)} failed)" if len(results) > 1 else ""
         what = "could not be judged" if first.get("verdict") == "cannot tell" else "failed"
-        lines = [f"{title_of({**first, 'emulated': False})} {what}{more}"]
+        lines = [f"{printable(title_of({**first, 'emulated': False}))} {what}{more}"]
         if as_json:  # otherwise the problems have just been printed
             lines += first["problems"]
         raise CheckError("\n  ".join(lines), hint or _way_forward(first, results))
