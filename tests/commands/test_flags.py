@@ -8,6 +8,7 @@ import sys
 import pytest
 from invoke import Context
 
+from nnship.build.compile.object_cache import ObjectCache
 from nnship.build.remote import Remote
 from nnship.commands import flag_sets
 from nnship.commands.declarations import Flag, FlagValues, spelling
@@ -119,7 +120,7 @@ def test_the_build_flags_are_the_build_options():
 @pytest.mark.parametrize("name", BUILDING)
 @pytest.mark.parametrize("from_environment", [False, True])
 def test_each_build_flag_reaches_the_build(name, from_environment, in_process, stop_at, monkeypatch, tmp_path):
-    monkeypatch.setattr("nnship.devices.emulator.Emulator.__init__", lambda *arguments: None)  # it would be fetched
+    monkeypatch.setattr("nnship.devices.emulator_files.runtime", lambda *arguments: None)  # it would be fetched
     # The reference takes seconds. `models` is last, or a module that is imported here would keep the stand-in.
     for module in ("tune", "convert", "models"):
         monkeypatch.setattr(f"nnship.workflows.{module}.vectors_for", lambda specs, progress: [])
@@ -127,12 +128,13 @@ def test_each_build_flag_reaches_the_build(name, from_environment, in_process, s
     (tmp_path / "ssh_config").touch()
     monkeypatch.setenv("NNSHIP_SSH_CONFIG", str(tmp_path / "ssh_config"))
     texts = {"engine": "Podman", "jobs": "3", "sources": str(tmp_path), "remote": "http://127.0.0.1:1/"}
+    texts["object_cache"] = "redis://127.0.0.1:1"
     words = []
     for key, text in texts.items():
         monkeypatch.setenv(flag_sets.BUILD[key].variable, text if from_environment else "not looked at")
         words += [] if from_environment else [spelling(key), text]
     in_process(name, "--board", "rpi4", *BUILDING[name], *words, code=3)
-    assert arguments[2:] == ["docker", 3, tmp_path, Remote("http://127.0.0.1:1")]
+    assert arguments[2:7] == ["docker", 3, tmp_path, Remote("http://127.0.0.1:1"), ObjectCache("redis://127.0.0.1:1")]
 
 
 def test_an_empty_flag_leaves_the_choice_to_its_variable(monkeypatch):

@@ -15,6 +15,7 @@ _ON_THE_SECOND_BOARD = {
     "devices/test_fleet",
     "devices/test_interruptions",
     "devices/test_lock",
+    "devices/test_operating",
 }
 # Of the files that need a bundle, these start first, so that the run does not end with one worker busy.
 _LONGEST = (
@@ -22,6 +23,7 @@ _LONGEST = (
     "routes/test_any_model",
     "building/test_nothing_lost",
     "frozen/test_task_json",
+    "nnapi/test_android_cases",
     "nnapi/test_plugins",
     "inference/test_public_models",
     "inference/test_on_the_emulator",

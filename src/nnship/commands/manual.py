@@ -36,6 +36,8 @@ EXAMPLES = {
         "status": "--device pi@raspberrypi",
         "rollback": "--device pi@raspberrypi",
         "run": "--device pi@raspberrypi -- nnship-runner info",
+        "logs": "--device pi@raspberrypi --since 1h --follow",
+        "copy": "--device pi@raspberrypi --put cat.jpg --to pictures",
         "flash": "--board rpi4 --image os.img.xz --to /dev/sdb --hostname gate --wait",
         "virtual": "",
     },
@@ -70,16 +72,16 @@ _PLACEHOLDERS = {
     "FILE": "model input expected labels truth report bundle inventory ssh_config ssh_key base new image bmap "
     "require_signature sign external_delegate",
     "FOLDER": "sources outputs mended prefix",
-    "PATH": "path out annotations",
+    "PATH": "path out annotations put get",
     "NAME": "board os with_ engine via layout answer answer_output allow_fallback build_type hostname user wifi save "
-    "provided operator first_boot",
-    "ADDRESS": "device remote",
+    "provided operator gemm first_boot format",
+    "ADDRESS": "device remote object_cache",
     "SIZES": "shape",
-    "WHEN": "convert",
-    "VERSION": "glibc libstdcxx",
-    "N": "jobs threads seed count warmup runs parallel canary keep cards first_number executions one_in",
+    "WHEN": "convert since",
+    "VERSION": "glibc libstdcxx package_version",
+    "N": "jobs threads seed count warmup runs parallel canary keep cards first_number executions one_in lines",
     "NUMBER": "tolerance min_score nms_iou mean scale",
-    "SECONDS": "timeout connect_timeout lock_wait wait_timeout",
+    "SECONDS": "timeout connect_timeout lock_wait wait_timeout sustain",
     "LIST": "backends cpus point",
 }
 

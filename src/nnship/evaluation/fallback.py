@@ -9,6 +9,7 @@ from nnship.routes.result import Layer, Run, Settings, first_layers
 
 # CpuRef is tens of times slower, so this share of the work adds about a tenth to the time.
 _MINOR_SHARE = 1 / 500
+_SLOW = ("CpuRef", "reference")  # the second is the NNAPI runtime's own CPU device, which stands behind CpuRef
 # These read no values, or are plain scalar code in every runtime, so no backend would run them faster.
 _NO_SLOWER = ("SHAPE", "RANK", "Shape", "TFLite_Detection_PostProcess")
 # The axis of the weights, the second input, that counts output channels. Each output sums over the other axes.
@@ -51,7 +52,7 @@ def _fallen(
 ) -> tuple[list[Layer], list[Layer]]:
     """The layers on CpuRef that nobody allowed: the cheap ones, and the slow ones."""
     started = [name for name in settings.backends if name not in dict(run.unavailable)]
-    fallen = [layer for layer in run.layers if layer.backend == "CpuRef" and not layer.type.startswith(COPIES)]
+    fallen = [layer for layer in run.layers if layer.backend in _SLOW and not layer.type.startswith(COPIES)]
     fallen = [layer for layer in fallen if started[:1] != ["CpuRef"] and not layer.is_among(allowed)]
     cheap = _cheap(model, {layer.operator for layer in fallen}) if model and fallen else set()
     return (

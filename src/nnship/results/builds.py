@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
+from nnship.results.applications import SizePart
 from nnship.results.manifest import PatchEntry, ProfileJson, SourceIdentity, ToolchainJson
 
 
@@ -127,6 +128,8 @@ class CompiledRow(TypedDict):
     package: str
     files: int
     compiler_runs: int
+    critical_seconds: float
+    fetched: int
     fallbacks: int
     cpu_seconds: float
 
@@ -137,14 +140,17 @@ class ApplicationRow(TypedDict):
     name: str
     compiled: int  # source files
     unchanged: bool
-    build_folder: Path
-    log: Path
+    build_folder: Path | None  # these two only with a CMake project
+    log: Path | None
+    wheels: Sequence[str]
+    size: Sequence[SizePart]  # of the unpacked release, largest first
 
 
 class BundleRow(TypedDict):
     """One bundle of `build`."""
 
     board: str
+    format: str
     path: str
     sha256: str
     debug_path: Path | None

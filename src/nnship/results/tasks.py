@@ -123,11 +123,20 @@ class RunJson(FleetJson, total=False):
     results: list[devices.RunResult]
 
 
+class LogsJson(FleetJson, total=False):
+    results: list[devices.LogsResult]
+
+
+class CopyJson(FleetJson, total=False):
+    results: list[devices.CopyResult]
+
+
 class VirtualJson(TaskJson, total=False):
     running: bool
     board: str
     ports: dict[str, int]  # by server
     ssh_config: Path
+    systemd: bool
 
 
 class FlashJson(FleetJson, flash.WriteResult, total=False):
@@ -177,12 +186,14 @@ TASK_JSON: dict[str, type] = {
     "clean": CleanJson,
     "compare": CompareJson,
     "convert": ConvertJson,
+    "copy": CopyJson,
     "deploy": DeployJson,
     "doctor": DoctorJson,
     "evidence": TaskJson,
     "flash": FlashJson,
     "gather": GatherJson,
     "init": InitJson,
+    "logs": LogsJson,
     "matrix": MatrixJson,
     "probe": ProbeJson,
     "push": PushJson,
