@@ -77,7 +77,8 @@ int32_t clGetDeviceInfo(void* device, uint32_t what, size_t room, void* out, siz
     return REAL(clGetDeviceInfo)(device, what, room, out, out_size);
 }
 
-int32_t clGetKernelWorkGroupInfo(void* kernel, void* device, uint32_t what, size_t room, void* out, size_t* out_size) {
+int32_t clGetKernelWorkGroupInfo(void* kernel, void* device, uint32_t what, size_t room, void* out,
+                                 size_t* out_size) {
     const size_t exact[3] = {128, 1, 1};
     if (what == COMPILE_WORK_GROUP_SIZE && is("DRIVER_CLAIMS", "exact-local-size")) {
         return answer(exact, sizeof exact, out, out_size);
@@ -85,13 +86,15 @@ int32_t clGetKernelWorkGroupInfo(void* kernel, void* device, uint32_t what, size
     return REAL(clGetKernelWorkGroupInfo)(kernel, device, what, room, out, out_size);
 }
 
-void* clCreateProgramWithSource(void* context, uint32_t count, const char** texts, const size_t* sizes, int32_t* error) {
+void* clCreateProgramWithSource(void* context, uint32_t count, const char** texts, const size_t* sizes,
+                                int32_t* error) {
     note("compile");
     return REAL(clCreateProgramWithSource)(context, count, texts, sizes, error);
 }
 
-int32_t clEnqueueNDRangeKernel(void* queue, void* kernel, uint32_t axes, const size_t* offset, const size_t* global,
-                               const size_t* local, uint32_t waits, const void* events, void* event) {
+int32_t clEnqueueNDRangeKernel(void* queue, void* kernel, uint32_t axes, const size_t* offset,
+                               const size_t* global, const size_t* local, uint32_t waits, const void* events,
+                               void* event) {
     fail_if("crash-in-kernel", "hang-in-kernel");
     int divides = 1;
     for (uint32_t axis = 0; local && axis < axes; ++axis) {
