@@ -21,7 +21,7 @@ def test_a_second_run_compiles_and_tunes_nothing(name, equipped_host, stand_in, 
     # The GPU has no CEIL, so it gets two partitions.
     model, settings = (
         models.with_a_slow_layer(),
-        replace(GPU_FIRST, backends=("GpuAcc", "CpuRef")[: 1 + (name == "parser")]),
+        replace(GPU_FIRST, backends=("GpuAcc", "CpuRef")[: 1 + (name != "delegate")]),
     )
 
     def run():
