@@ -48,5 +48,5 @@ def test_the_copies_of_a_split_model_are_added_up():
     assert gpu_lines(gpu_record(Run(layers=tuple(layers), gpu_driver="Mali-G610")), emulated=False) == [
         "OpenCL driver: Mali-G610",
         "partitions: 0-1 GpuAcc, 2-2 CpuAcc; copies between Arm NN's backends: 1",
-        "copies, with those of the inputs and outputs: 3.00 ms, 25.0% of the layers' time",
+        "copies, with those of the inputs and outputs: 3.000 ms, 25.0% of the layers' time",
     ]
