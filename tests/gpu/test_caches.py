@@ -23,6 +23,8 @@ def test_a_second_run_compiles_and_tunes_nothing(name, equipped_host, stand_in, 
         models.with_a_slow_layer(),
         replace(GPU_FIRST, backends=("GpuAcc", "CpuRef")[: 1 + (name != "delegate")]),
     )
+    if name == "nnapi":  # TF Lite does not offer CEIL to NNAPI
+        model = models.chain("RELU", "TANH")
 
     def run():
         log.write_text("")

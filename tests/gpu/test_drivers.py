@@ -25,9 +25,11 @@ def test_only_a_driver_with_non_uniform_work_groups_gets_them(host, stand_in, tm
     assert set((tmp_path / "log").read_text().splitlines()) == {"compile", launch}
 
 
-def test_a_kernel_that_needs_its_local_size_is_refused(host, stand_in):
-    refused = judged(host.route(LD_LIBRARY_PATH=stand_in, DRIVER_CLAIMS="exact-local-size"), UNEVEN)
-    assert refused.outcome == "no answer" and "needs its exact local size" in str(refused.problems)
+def test_a_kernel_that_needs_its_local_size_is_refused(host, stand_in, tmp_path):
+    route = host.route(LD_LIBRARY_PATH=stand_in, DRIVER_CLAIMS="exact-local-size", DRIVER_LOG=tmp_path / "log")
+    refused = judged(route, UNEVEN)
+    assert refused.outcome == "no answer" and "points at GpuAcc's kernel" in refused.problems[1]
+    assert set((tmp_path / "log").read_text().splitlines()) == {"compile"}
 
 
 def test_the_gpu_is_found_on_a_later_platform(host, stand_in):

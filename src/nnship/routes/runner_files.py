@@ -130,9 +130,7 @@ def _read_outputs(model: Model, payload: Payload, result: RunnerResult, folder: 
 def _failure(result: RunnerResult, log: str, settings: Settings) -> Failure | None:
     stage = result.get("stage", "pin")
     if "error" in result:
-        # Arm NN tells only its log why an inference failed.
-        why = re.findall(r"An error occurred attempting to execute a workload: (.*)", log)
-        return Failure(stage, plain(": ".join([result["error"], *why[-1:]])))
+        return Failure(stage, plain(result["error"]))
     driver = f", with the OpenCL driver {plain(result['gpu_driver'])}" if result.get("gpu_driver") else ""
     if result.get("signal") == signal.SIGALRM:
         return Failure(stage, f"it timed out after {settings.timeout} s{driver}", crashed=True, timed_out=True)
