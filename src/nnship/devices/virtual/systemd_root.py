@@ -49,7 +49,7 @@ _FILES = {
     ),
     "var/lib/dpkg/info/format": "1\n",
 }
-_FOLDERS = ("dev", "proc", "sys", "run", "tmp", "opt", "home/pi", "var/log/journal", "var/lib/dpkg/updates")
+_FOLDERS = ("dev", "proc", "sys", "run", "tmp", "opt", "var/opt", "home/pi", "var/log/journal", "var/lib/dpkg/updates")
 _ENABLED = ("/lib/systemd/system/ssh.service", "/etc/systemd/system/ready.service")
 _MASKED = ("getty.target", "systemd-firstboot.service", "systemd-journal-catalog-update.service", "timers.target")
 _MODES = {"tmp": 0o1777, "var/tmp": 0o1777, "usr/bin/sudo": 0o4755, "etc/sudoers": 0o440, "etc/sudoers.d/pi": 0o440}
@@ -87,6 +87,9 @@ def _make(root: Path) -> None:
         (wanted / Path(unit).name).symlink_to(unit)
     for unit in _MASKED:
         (wanted.parent / unit).symlink_to("/dev/null")
+    # dpkg tries to remove each folder of a package that no other package owns, such as /usr/bin.
+    folders = (f"/{path.relative_to(root)}\n" for path in sorted(root.rglob("*")) if path.is_dir())
+    (root / "var/lib/dpkg/info/base-files.list").write_text("".join(["/.\n", *folders]))
 
 
 def _as_roots(entry: tarfile.TarInfo) -> tarfile.TarInfo:
