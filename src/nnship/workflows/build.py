@@ -45,7 +45,7 @@ class BuildOptions:
     jobs: int = 0
     sources: Path | None = None
     remote: Remote | None = None
-    object_cache: ObjectCache | None = None
+    object_cache: ObjectCache | None = field(default=None, kw_only=True)  # a subclass's fields keep their places
 
 
 @dataclass(frozen=True)
