@@ -85,7 +85,7 @@ def test_a_fallback_shows_in_the_partitions_and_fails_smoke_unless_allowed(nnshi
     assert all(layer["mean_ms"] > 0 for layer in result["layers"])
 
 
-def test_what_arm_nn_has_no_layer_for_runs_on_the_cpu_device_and_counts_as_a_fallback(nnship, equipped_bundle, tmp_path):
+def test_what_arm_nn_lacks_runs_on_the_cpu_device_and_counts_as_a_fallback(nnship, equipped_bundle, tmp_path):
     graph = Graph()
     x, y, larger = (graph.tensor(name, "float32", (2, 5)) for name in ("x", "y", "larger"))
     mask = graph.tensor("mask", "bool", (2, 5))

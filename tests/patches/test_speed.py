@@ -19,7 +19,6 @@ from nnship.routes.route import Job
 FAST = Settings(("CpuAcc",), threads=1)
 
 
-
 def quantized():
     network = Network("int8", (2, 21, 35, 3))
     network.convolve("picture", 16, 3, stride=2, activation=RELU)
