@@ -114,10 +114,10 @@ def _weigh_counts(ranked: list[RunResult]) -> _Decision:
     leader, runtime = ranked[0], _runtime(ranked[0])
     rival = next(each for each in ranked if _runtime(each) != runtime)
     ratio, route = rival["instructions"] / leader["instructions"], _credited(leader)
-    other = f"{_runtime(rival).title} via {rival['route']}"
+    other = f"the next runtime, via {rival['route']}"
     if ratio - 1 <= _SAME_COUNT:
         return "tie", f"{runtime.title} is level with {other}: {route} it is within {_SAME_COUNT:.0%}; {_BY_COUNT}"
-    lead = f"{route} it takes {quantity(leader['instructions'])}, and {other} {ratio:.2f} times as many"
+    lead = f"{route} it takes {quantity(leader['instructions'])}, and {other}, {ratio:.2f} times as many"
     return runtime.name, f"{runtime.title} is the one with the fewest instructions: {lead}; {_BY_COUNT}"
 
 

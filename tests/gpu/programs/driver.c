@@ -48,6 +48,11 @@ static int32_t answer(const void* value, size_t size, void* out, size_t* out_siz
     return 0;
 }
 
+/* The runner calls no driver that lacks this, and with no real loader behind, nothing else would supply it. */
+int32_t clGetDeviceIDs(void* platform, uint64_t type, uint32_t room, void** devices, uint32_t* count) {
+    return REAL(clGetDeviceIDs)(platform, type, room, devices, count);
+}
+
 int32_t clGetPlatformIDs(uint32_t room, void** platforms, uint32_t* count) {
     fail_if("crash-at-start", "hang-at-start");
     if (!is("DRIVER_CLAIMS", "gpu-last")) {
