@@ -3,14 +3,19 @@
 
 #include <algorithm>
 #include <numeric>
+#include <stdexcept>
 
 namespace nnship::nnapi::lower {
 namespace {
 
 template <typename Choice>
 Choice ByCode(const Lowering& op, std::initializer_list<std::pair<int32_t, Choice>> choices) {
-    return std::find_if(choices.begin(), choices.end(), [&](const auto& it) { return it.first == op.Code(); })
-        ->second;
+    for (const auto& [code, choice] : choices) {
+        if (code == op.Code()) {
+            return choice;
+        }
+    }
+    throw std::logic_error("the operation is listed with the wrong lowering");
 }
 
 Value Broadcast(Lowering& op, armnn::IConnectableLayer* layer) {
