@@ -37,7 +37,7 @@ def run(*arguments, cwd, env=None, code=0, stdin=""):
         text=True,
     )
     assert done.returncode == code, f"exit {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
-    assert "Traceback" not in done.stderr or code == 1
+    assert "Traceback" not in done.stderr.replace("| Traceback", "") or code == 1  # a bar quotes a user's program
     return Ran(done.returncode, done.stdout, done.stderr)
 
 
