@@ -25,9 +25,9 @@ def trials(*operators, one_in=1):
     return [Trial.of(case) for case in sweep_cases(operators, one_in=one_in)]
 
 
-def swept(board, name, cases):
+def swept(board, name, cases, threads=1):
     route = open_route(name, board, Emulator(board), str(ensure_bundle(make_plan(board)).root))
-    settings = Settings(default_backends(name, board), threads=1)
+    settings = Settings(default_backends(name, board), threads=threads)
     return sweep_check(name, settings, 0, sweep_route(route, cases, settings, emulated=True))
 
 
@@ -64,6 +64,13 @@ def test_a_slice_by_the_delegate(a_slice, equipped, equipped_bundle):
 def test_the_kinds_that_upstream_gets_wrong(rpi4, bundle):
     kinds = ("POW", "LOG", "CAST", "MEAN", "SOFTMAX", "MIRROR_PAD+CONV_2D", "SPLIT+CONCATENATION")
     assert swept(rpi4, "parser", trials(*kinds, "UNIDIRECTIONAL_SEQUENCE_LSTM"))["problems"] == []
+
+
+def test_comparisons_of_flags_on_several_threads(route):
+    """A kernel that writes past its row spoils only what another thread has already written."""
+    cases = [trial for trial in trials("EQUAL", "NOT_EQUAL") if ", bool," in trial.case.name]
+    outcomes = sweep_route(route, cases, Settings(("CpuAcc",), threads=4), emulated=True)
+    assert {each.verdict for each in outcomes} - {"refused"} == {"right"}
 
 
 def test_the_kinds_that_only_cpuref_got_wrong(route):
@@ -113,7 +120,8 @@ def test_flags_that_do_not_fit(nnship, empty_cache, flags, told):
 )
 def test_the_whole_sweep(name, components):
     board, cases = load_profile(name).adjusted(components), trials()
-    checks = [swept(board, route, cases) for route in (("parser", "delegate") if components else ("parser",))]
+    routes = ("parser", "delegate") if components else ("parser",)
+    checks = [swept(board, route, cases, threads=4) for route in routes]
     assert [problem for check in checks for problem in check["problems"]] == []
     if name == "rpi4":
         page, table = ROOT / "docs/operators.md", markdown_table(checks)
