@@ -30,7 +30,7 @@ def compile_seconds(flags: list[str]) -> dict[str, float]:
             area.path().mkdir(parents=True, exist_ok=True)
             (work / "cache" / area).symlink_to(area.path())
         argv = [sys.executable, "-P", "-m", "nnship", "build", "--board", "rpi4", "--jobs", "1", "--json", *flags]
-        environment = os.environ | {"NNSHIP_CACHE": str(work / "cache"), "NNSHIP_REMOTE": ""}
+        environment = os.environ | {"NNSHIP_CACHE": str(work / "cache"), "NNSHIP_REMOTE": "", "NNSHIP_OBJECT_CACHE": ""}
         printed = subprocess.run(argv, cwd=work, env=environment, stdout=subprocess.PIPE, check=True).stdout
     return {each["package"]: each["cpu_seconds"] for each in json.loads(printed)["bundles"][0]["compiled"]}
 
