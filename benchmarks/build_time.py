@@ -12,52 +12,24 @@ ratio leaves out the NNAPI runtime, which Arm's recipe lacks.
 """
 
 import argparse
-import json
-import os
-import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import arms_recipe
 from arms_recipe import Cost
+from cold_build import cold_build, download
 
-from nnship import paths
-from nnship.boards.catalog import load_profile
-from nnship.build.sources import fetch
 from nnship.cache import scratch
-from nnship.devices.emulator import Emulator
 from nnship.engines.capacity import jobs_for
-from nnship.engines.choose import choose_engine
-from nnship.plan.plan import make_plan
-from nnship.progress import SILENT
 
 TARGET, MOST_CRITICAL = 10, 0.1
 
 
 def ours(jobs: int) -> tuple[Cost, float]:
     """The cost without the NNAPI runtime, and the share of the whole build that is its critical path."""
-    with tempfile.TemporaryDirectory(dir=paths.cache("tmp")) as work:
-        (cache := Path(work, "cache")).mkdir()
-        for name in ("emulator", "sources"):
-            (cache / name).symlink_to(paths.cache(name))
-        argv = [sys.executable, "-P", "-m", "nnship", "build", "--board", "rpi4", "--engine", "docker", "--json"]
-        settings = {
-            "NNSHIP_CACHE": str(cache),
-            "NNSHIP_JOBS": str(jobs),
-            "NNSHIP_REMOTE": "",
-            "NNSHIP_OBJECT_CACHE": "",
-        }
-        start = time.monotonic()
-        process = subprocess.Popen(argv, cwd=work, env=os.environ | settings, stdout=subprocess.PIPE)
-        printed, (_, status, usage) = process.stdout.read(), os.wait4(process.pid, 0)
-        seconds, on_the_host = time.monotonic() - start, usage.ru_utime + usage.ru_stime
-    if status:
-        sys.exit(printed.decode())
-    packages = json.loads(printed)["bundles"][0]["compiled"]
+    built = cold_build("--engine", "docker", "--jobs", str(jobs))
+    packages, seconds, on_the_host = built.packages, built.seconds, built.own_cpu_seconds
     for each in packages:
         print(
             f"  {each['package']}: {each['cpu_seconds']:.0f} CPU s, {each['critical_seconds']:.0f} on the critical path"
@@ -85,12 +57,7 @@ def main() -> bool:
     parser.add_argument("--ours", action="store_true")
     parser.add_argument("--arms", action="store_true")
     given = parser.parse_args()
-    plan = make_plan(load_profile("rpi4"))
-    engine = choose_engine(plan.toolchain, "docker")
-    engine.prepare(SILENT)
-    Emulator(plan.board)
-    for source in plan.sources:
-        fetch(source, plan.toolchain.suite, SILENT)
+    plan, engine = download("docker")
     jobs = jobs_for(engine.capacity())
     with scratch() as work, ThreadPoolExecutor() as pool:
         if given.ours:

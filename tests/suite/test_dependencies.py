@@ -13,6 +13,7 @@ from support.cli import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PRODUCT = [Requirement(text) for text in PROJECT["dependencies"]]
+BENCHMARKS = [path.stem for path in (ROOT / "benchmarks").glob("*.py")]
 TESTS = PRODUCT + [Requirement(text) for text in PROJECT["optional-dependencies"]["test"]]
 
 
@@ -34,7 +35,7 @@ def providers():
     ("folders", "requirements", "own"),
     [
         (["src", "recipes"], PRODUCT, {"nnship"}),
-        (["tests", "benchmarks", "scripts"], TESTS, {"nnship", "support", "frozen", "arms_recipe", "as_onnx"}),
+        (["tests", "benchmarks", "scripts"], TESTS, {"nnship", "support", "frozen", *BENCHMARKS}),
     ],
     ids=["product", "tests"],
 )
