@@ -102,6 +102,13 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     assert [case.packed() for case in load_cases(saved)] == [clean.packed()]
 
 
+def test_an_empty_file_among_the_others_is_named(tmp_path):
+    folder = folder_of(tmp_path, addition())
+    (folder / "lost.jsonl").touch()
+    with pytest.raises(InputError, match=r"lost\.jsonl is empty"):
+        load_cases(folder)
+
+
 @pytest.mark.parametrize(
     ("change", "told"),
     [
@@ -111,6 +118,9 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
         (lambda case: case["operands"][1].update(lifetime="const"), "the lifetime 'const' is unknown"),
         (lambda case: case.update(outputs=[9]), "line 2 is not a case"),
         (lambda case: case.update(outputs=[]), "it has no output"),
+        (lambda case: case["operands"][0].update(values=[1, None, 3]), "a value that is null"),
+        (lambda case: case["operands"][2].update(values=[0.5]), "INT32 has a value that is null, or not of that type"),
+        (lambda case: case["operands"][3].update(ignored="false"), 'ignored is "false", and must be true or false'),
     ],
 )
 def test_a_mistake_in_a_case_is_named_with_its_line(tmp_path, change, told):

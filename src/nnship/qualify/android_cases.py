@@ -78,7 +78,9 @@ def read_cases(path: Path, open_shapes: bool = False) -> Iterator[AndroidCase]:
         raise InputError(f"cannot read {path}: {error}", "copy the file again") from None
     if len(raw) > _MOST_BYTES:
         raise InputError(f"{path} holds more than {_MOST_BYTES // 1_000_000} MB", "split it into several files")
-    for number, line in enumerate(decode(raw, path).encode().splitlines(), 1):
+    if not (text := decode(raw, path)).strip():
+        raise InputError(f"{path} is empty", "copy the file again, or remove it")
+    for number, line in enumerate(text.encode().splitlines(), 1):
         try:
             if line.strip():
                 yield _case(json.loads(line), open_shapes)
@@ -91,9 +93,9 @@ def read_cases(path: Path, open_shapes: bool = False) -> Iterator[AndroidCase]:
 
 
 def _case(record: Record, open_shapes: bool) -> AndroidCase:
-    name, operands, must_fail = str(record["name"]), record["operands"], bool(record.get("expect_failure"))
+    name, operands, must_fail = str(record["name"]), record["operands"], _flag(record, "expect_failure")
     fed = [_values(operands[index]) for index in record["inputs"]]
-    half = bool(record.get("relaxed")) or any(each["type"] == "TENSOR_FLOAT16" for each in operands)
+    half = _flag(record, "relaxed") or any(each["type"] == "TENSOR_FLOAT16" for each in operands)
     outputs = [_output(operands[index], half, name) for index in record["outputs"]]
     if not outputs:
         raise ValueError("it has no output")
@@ -138,7 +140,7 @@ def _packed(graph: Record, case: Record, open_shapes: bool = False, **running: A
         operands.append(packed_operand(_code(operand), shape, value, steps, channels, in_memory))
     operations = [packed_operation(_code(each), each["inputs"], each["outputs"]) for each in graph["operations"]]
     sides = graph["inputs"], graph["outputs"]
-    return packed_case(operands, operations, *sides, relaxed=bool(case.get("relaxed")), called=called, **running)
+    return packed_case(operands, operations, *sides, relaxed=_flag(case, "relaxed"), called=called, **running)
 
 
 def _code(record: Record) -> int:
@@ -147,11 +149,20 @@ def _code(record: Record) -> int:
     return code
 
 
+def _flag(record: Record, key: str) -> bool:
+    if (value := record.get(key)) not in (None, False, True):
+        raise ValueError(f"{key} is {json.dumps(value)[:40]}, and must be true or false")
+    return bool(value)
+
+
 def _values(operand: Record) -> Array:
     _code(operand)
     dtype, given = np.dtype(_DTYPES[operand["type"]]), operand.get("values") or []
     if given and len(given) != prod(operand["dimensions"]):
         raise ValueError(f"an operand of the shape {operand['dimensions']} has {len(given)} values")
+    # NumPy would read null as NaN, and drop a fraction.
+    if None in given or (dtype.kind != "f" and any(float(value) % 1 for value in given)):
+        raise ValueError(f"an operand of the type {operand['type']} has a value that is null, or not of that type")
     with np.errstate(over="ignore"):
         # Float16 values are given as float32, to be rounded.
         return np.array(given, np.float32 if dtype.kind == "f" else dtype).astype(dtype)
@@ -161,7 +172,7 @@ def _output(operand: Record, half: bool, name: str) -> _Output:
     right = _values(operand).reshape(operand["dimensions"])
     steps = 0 if right.dtype == bool else 3 if right.itemsize == 1 and "mobilenet" in name else 1
     allowed = android_tolerance(right, half or right.itemsize == 2) if right.dtype.kind == "f" else steps
-    return _Output(right, allowed, bool(operand.get("ignored")))
+    return _Output(right, allowed, _flag(operand, "ignored"))
 
 
 def _unlikely(raw: bytes, chances: Array, tolerance: float) -> str | None:
