@@ -230,6 +230,19 @@ def test_what_the_live_board_has_decides(monkeypatch):
     assert built_for("rpi4", glibc="2.31", libstdcxx="3.4.28", python="3.9") == ("2.31", "3.9")
 
 
+def test_an_optional_route_is_left_out_where_the_live_board_cannot_run_it(monkeypatch):
+    def components(board, **facts):
+        monkeypatch.setattr(Shipments, "_for_board", lambda self, board: set(board.components) - {"nnapi"})
+        session = SimpleNamespace(entry=Entry("it", "it"), facts=replace(facts_of(cpu("0xd08")), **facts))
+        optional = [("delegate", "litert"), ("nnapi-client",)]
+        return Shipments([load_profile(board)], DEFAULT_OPTIONS, SILENT, (), optional).for_session(session)
+
+    bullseye = {"glibc": "2.31", "libstdcxx": "3.4.28"}  # too old for LiteRT's C library
+    assert components("rpi4") == components("rpi4", **bullseye, python="3.9") == {"delegate", "litert", "nnapi-client"}
+    assert components("rpi4", shared_memory=False) == {"delegate", "litert"}
+    assert components("rpi4", **bullseye, python=None) == {"nnapi-client"}
+
+
 def test_a_driver_in_a_folder_of_its_own_is_found(rig):
     device, folder = rig.connect("virtual"), "/usr/lib/aarch64-linux-gnu/mali"
     try:

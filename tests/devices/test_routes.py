@@ -47,6 +47,20 @@ def test_the_delegate_and_litert_need_no_python(on_board, rig, prefix, tmp_path)
     rig.root(f"rm -rf {prefix}")
 
 
+def test_auto_tries_every_route_that_the_board_can_run(on_board, rig, prefix, tmp_path):
+    def passed():
+        return {each["route"] for each in on_board("smoke", *model, "--via", "auto")["results"] if each["passed"]}
+
+    model = ("--model", save(chain("RELU"), tmp_path))
+    assert passed() == {"parser", "delegate", "nnapi", "litert"}
+    try:
+        rig.root("rmdir /dev/shm")
+        assert passed() == {"parser", "delegate", "litert"}
+        assert "has no writable /dev/shm" in on_board("smoke", *model, "--via", "nnapi", code=4)["error"]["message"]
+    finally:
+        rig.root(f"mkdir -p -m 1777 /dev/shm; rm -rf {prefix}")
+
+
 def test_a_release_without_the_native_runner_uses_the_boards_python(on_board, rig, prefix, install_python, tmp_path):
     on_board("deploy", "--board", "rpi4", "--with", "delegate,litert")
     rig.root(f"chmod -x {prefix}/current/bin/nnship-litert-runner")

@@ -10,9 +10,10 @@ from nnship.boards.profile import Profile
 from nnship.boards.systems import is_older, on_system_of
 from nnship.devices.inventory import Entry
 from nnship.devices.probe.profiles import best_profile, known_profiles, live_profile
+from nnship.devices.releases.fit import lacking_for
 from nnship.devices.releases.shipment import Shipment, shipment_of
 from nnship.errors import DeviceError, NnshipError
-from nnship.plan.components import why_not, with_what_fits
+from nnship.plan.components import component_for, why_not, with_what_fits
 from nnship.plan.plan import make_plan
 from nnship.progress import Progress
 from nnship.workflows.application import application_in, check_runtime, ensure_release
@@ -40,7 +41,7 @@ class Shipments:
         """Builds what is known to be needed, so that no board waits, locked, for a compiler."""
         for name in dict.fromkeys(entry.board for entry in entries):
             if board := self._named(name):
-                self._for_board(board)
+                self._for_board(with_what_fits(board, *self._components))
 
     def for_session(self, session: Session) -> Shipment:
         name, live = session.entry.name, live_profile(session.entry.name, session.facts)
@@ -48,7 +49,16 @@ class Shipments:
         if board is None:
             among = f"none of {', '.join(each.name for each in self._boards)}" if self._boards else "no profile"
             raise DeviceError(f"{name} matches {among}", "give --board, or write its profile with `probe --save NAME`")
-        return self._for_board(self._as_it_is(board, live))
+        board, (needed, optional) = self._as_it_is(board, live), self._components
+        usable = [group for group in optional if not why_not(board, group) and self._runs(board, group, session)]
+        return self._for_board(with_what_fits(board, needed, usable))
+
+    def _runs(self, board: Profile, group: Sequence[str], session: Session) -> bool:
+        """Whether the live board can run these optional components. One that cannot would fail the whole deploy."""
+        files = [file for name in group for file in component_for(name, board).files]
+        if lacking := lacking_for(files, session.facts):
+            self._progress.note(f"{session.entry.name} has no {lacking}, so it goes without {' and '.join(group)}")
+        return not lacking
 
     def _as_it_is(self, board: Profile, live: Profile) -> Profile:
         """The profile with what the live board has, where that changes the bundle. A newer OS alone does not."""
@@ -73,7 +83,6 @@ class Shipments:
         return load_profile(name) if name else self._boards[0] if len(self._boards) == 1 else None
 
     def _for_board(self, board: Profile) -> Shipment:
-        board = with_what_fits(board, *self._components)
         with self._making:
             made = next((made for known, made in self._made if known == board), None)
             if made is None:

@@ -41,6 +41,7 @@ class Facts:
     gpu: Installation
     android_api: int | None = None
     python: str | None = None
+    shared_memory: bool = True  # whether /dev/shm can be written
 
     @property
     def system(self) -> dict[str, str]:
@@ -102,6 +103,7 @@ def parse_facts(printed: bytes) -> Facts:
         mount_options=mount_options,
         android_api=int(api) if (api := _first(r"^(\d{1,3})$", text("android"))) else None,
         python=_first(r"^Python (3\.\d{1,2})\b", text("python")),
+        shared_memory=not text("no-shm").strip(),
         missing_tools=tuple(text("missing").split()),
         gpu=Installation(
             loaders=tuple(name for name in libraries if "libOpenCL" in name),

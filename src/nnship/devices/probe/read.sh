@@ -51,6 +51,7 @@ for icd in /etc/OpenCL/vendors/*.icd; do
 done
 section vendor-opencl
 for folder in $search; do present $folder/libmali.so* $folder/libMali.so*; done
+section no-shm; [ -w /dev/shm ] || echo yes
 section missing; for tool in tar sha256sum gzip clinfo; do command -v $tool >/dev/null || echo $tool; done
 until [ -d "$prefix/" ]; do prefix=${prefix%/*}; done
 cd -P "$prefix/"

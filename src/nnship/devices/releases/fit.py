@@ -1,13 +1,16 @@
 """Whether a live board can take a bundle. Nothing has been sent yet."""
 
+from collections.abc import Collection
+
 from nnship.boards.systems import is_older
-from nnship.bundle.layout import LITERT_NATIVE_RUNNER, LITERT_RUNNER
+from nnship.bundle.layout import LITERT_NATIVE_RUNNER, LITERT_RUNNER, NNAPI_RUNNER
 from nnship.devices.probe.facts import Facts
 from nnship.devices.probe.profiles import live_profile
 from nnship.devices.releases.shipment import Shipment
 from nnship.errors import DeviceError
 
 _WITHOUT_LINKS = ("vfat", "exfat", "msdos")
+_SHARED_MEMORY, _PYTHON = "writable /dev/shm", "python3"
 
 
 def check_fit(name: str, facts: Facts, shipment: Shipment) -> None:
@@ -29,7 +32,21 @@ def check_fit(name: str, facts: Facts, shipment: Shipment) -> None:
             "\n  ".join([f"{name} cannot run the bundle for {wanted.name}:", *problems]),
             "`probe` names the profile that matches it, or writes one",
         )
+    if lacking_for(shipment.files, facts) == _SHARED_MEMORY:
+        raise DeviceError(
+            f"{name} has no {_SHARED_MEMORY}, which the component nnapi-client needs",
+            "mount a tmpfs there, or leave that component and --via nnapi out",
+        )
     _check_python(name, facts, shipment)
+
+
+def lacking_for(files: Collection[str], facts: Facts) -> str | None:
+    """What the board lacks for the runners among these files."""
+    if NNAPI_RUNNER in files and not facts.shared_memory:
+        return _SHARED_MEMORY
+    if LITERT_RUNNER in files and LITERT_NATIVE_RUNNER not in files and not facts.python:
+        return _PYTHON
+    return None
 
 
 def _check_python(name: str, facts: Facts, shipment: Shipment) -> None:
@@ -40,7 +57,7 @@ def _check_python(name: str, facts: Facts, shipment: Shipment) -> None:
         needs, fits = "the component pyarmnn needs Python", bool(facts.python)
     else:
         needs = "the component litert needs Python on a board of this kind"
-        fits = bool(facts.python) or LITERT_RUNNER not in shipment.files or LITERT_NATIVE_RUNNER in shipment.files
+        fits = lacking_for(shipment.files, facts) != _PYTHON
     if fits:
         return
     if facts.python:

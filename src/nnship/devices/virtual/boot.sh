@@ -1,13 +1,13 @@
 # Process 1 of the virtual board. Only /home is on the disk; the rest is new at each boot.
 set -e
 export PATH=/usr/sbin:/usr/bin:/opt/busybox
-mkdir -p /proc /sys /dev/pts /home /root/.ssh /run/sshd /tmp /opt/busybox /etc/dropbear
+mkdir -p /proc /sys /dev/pts /dev/shm /home /root/.ssh /run/sshd /tmp /opt/busybox /etc/dropbear
 busybox mount -t proc proc /proc
 cp /usr/bin/busybox /opt/busybox/
 busybox --install /opt/busybox
 mount -t sysfs sys /sys
 mount -t devpts pts /dev/pts
-chmod 1777 /tmp
+chmod 1777 /tmp /dev/shm
 chmod 755 /
 hostname virtual
 
