@@ -91,7 +91,7 @@ def test_boards_says_whether_a_record_is_current(recorded, rpi4):
     assert (stale["evidence"], stale["evidence_current"]) == ("emulated", False)
     assert stale["evidence_status"] == f"stale ({recorded['date']})"
     assert matrix.PAGE.read_text() == matrix.page(read_records())
-    assert (row("host")["evidence"], row("host")["evidence_current"]) == ("listed", None)
+    assert (row("android-arm64")["evidence"], row("android-arm64")["evidence_current"]) == ("listed", None)
 
 
 def test_a_variant_is_current_until_what_it_varies_changes(checkout, rpi4, tmp_path):

@@ -1,5 +1,6 @@
-"""Each shipped Arm board, built from source, audited and run."""
+"""Each shipped board but Android, built from source, audited and run."""
 
+import platform
 import re
 
 import pytest
@@ -37,3 +38,14 @@ def test_board(name, nnship, ran_on, record):
     if (bundle.root / "lib/libstdc++.so.6").exists():
         notes.append("ships its libstdc++")
     record.board(plan, bundle, ran_on(board), "; ".join(notes))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="this host stands in for an x86 device")
+def test_board_host(nnship, record):
+    plan = make_plan(load_profile("host"))
+    bundle = ensure_bundle(plan)
+    nnship("audit", "--board", "host", "--path", bundle.path)
+    results = nnship("smoke", "--board", "host", "--json").json["results"]
+    assert {layer["backend"] for result in results for layer in result["layers"]} == {"CpuRef"}
+    assert not any(result["emulated"] for result in results)
+    record.board(plan, bundle, f"x86-64, {' '.join(platform.libc_ver())}", "ran on the machine that built it")

@@ -15,7 +15,14 @@ from nnship.config.catalog import named_files
 from nnship.files import write_text
 from nnship.plan.plan import make_plan
 from nnship.workflows import evidence
-from nnship.workflows.evidence import VARIANT, WRITE_EVIDENCE, evidence_key, shipped_profile, variant_key
+from nnship.workflows.evidence import (
+    VARIANT,
+    WRITE_EVIDENCE,
+    evidence_key,
+    level_after_build,
+    shipped_profile,
+    variant_key,
+)
 
 PAGE = paths.DATA / "docs" / "boards.md"
 _TABLES = re.compile(r"(?<=<!-- written by ./invoke evidence -->\n).*(?=<!-- end -->)", re.S)
@@ -43,19 +50,20 @@ class Recorder:
         self._began = checkout_state(root) if self.writes else None
 
     def board(self, plan, bundle, ran_on, notes):
-        self._write(plan.board.name, plan, bundle, evidence_key=evidence_key(plan), ran_on=ran_on, notes=notes)
+        facts = {"evidence_key": evidence_key(plan), "ran_on": ran_on, "notes": notes}
+        self._write(plan.board.name, level_after_build(plan.board), plan, bundle, **facts)
 
     def variant(self, name, of, plan, bundle, ran_on, notes):
         basis = variant_basis(of, plan)
         facts = {"evidence_key": variant_key(basis), "ran_on": ran_on, "notes": notes, "variant_of": basis}
-        self._write(VARIANT + name, plan, bundle, **facts)
+        self._write(VARIANT + name, "emulated", plan, bundle, **facts)
 
-    def _write(self, name, plan, bundle, **facts):
+    def _write(self, name, level, plan, bundle, **facts):
         if not self.writes:
             return
         commit, changed = self._began
         record = {
-            "level": "emulated",
+            "level": level,
             "commit": commit,
             "uncommitted_changes": changed or checkout_state(self._root) != self._began if commit else None,
             "date": datetime.now(UTC).date().isoformat(),
