@@ -107,6 +107,17 @@ def test_plain_progress_has_counts_and_time_left(tmp_path, capsys, monkeypatch):
     assert (tmp_path / "log").read_text() == "a compiler's line\n"
 
 
+def test_a_log_names_each_step_that_ends(capsys, monkeypatch):
+    """A first build has several under way at once."""
+    progress = PlainProgress()
+    monkeypatch.setattr("time.monotonic", lambda: 0)
+    with progress.step("Fetching"):
+        with progress.step("Unpacking"):
+            monkeypatch.setattr("time.monotonic", lambda: 12)
+        monkeypatch.setattr("time.monotonic", lambda: 30)
+    assert capsys.readouterr().err.splitlines()[2:] == ["  Unpacking: done in 12 s", "  Fetching: done in 30 s"]
+
+
 def test_live_progress_shows_text_as_it_is():
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}

@@ -132,7 +132,7 @@ def _install(
     why = containers.why_none() if engine.name == "host" else "it answers"
     progress.note(f"Engine: {engine.name} ({why if wanted == 'auto' else 'as asked'})")
     needed = [source for package in plan.packages if package.name in watcher.to_build for source in package.sources]
-    fetches = [partial(sources.fetch, source, plan.toolchain.suite, progress, local) for source in needed]
+    fetches = [partial(sources.fetch, each, plan.toolchain.suite, progress, local) for each in dict.fromkeys(needed)]
     side_by_side([meanwhile, *fetches, partial(engine.prepare, progress)])
     jobs = jobs or jobs_for(engine.capacity())
     progress.note(f"Log: {watcher.log.name}")

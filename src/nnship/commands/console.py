@@ -126,7 +126,7 @@ class PlainProgress(Progress):
         finally:
             ended.set()
         if (elapsed := time.monotonic() - start) >= 10:
-            warn(f"  done in {duration(elapsed)}")
+            warn(f"  {printable(title)}: done in {duration(elapsed)}")
 
     def count(self, title: str, done: int, total: int, seconds_left: float | None = None) -> None:
         when, *shown = self._last

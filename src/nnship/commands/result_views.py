@@ -10,6 +10,7 @@ from nnship.commands.console import is_verbose, say
 from nnship.commands.cost_views import add_costs
 from nnship.commands.layout import clipped
 from nnship.commands.screen import HEIGHT, Screen
+from nnship.devices.addresses.emulator import NAME as EMULATOR
 from nnship.reports.answer_tables import answer_sentences, answer_table, name_of
 from nnship.reports.compare import growth
 from nnship.reports.cost_tables import compared_cells, compared_unit
@@ -141,7 +142,9 @@ def _headline(result: RunResult) -> str:
 def _add_times(screen: Screen, result: RunResult) -> None:
     unit, latency, threads = time_unit(result["emulated"]), result["latency_ms"], result["settings"]["threads"]
     steady = ", ".join(f"{name} {milliseconds(latency[name])}" for name in _STEADY)
-    memory = f"{result['peak_memory_mb']:.0f} MB" + (", with the emulator's own" if result["emulated"] else "")
+    # A virtual board has a kernel of its own, which counts only the runner.
+    with_qemu = result["emulated"] and result["device"] == EMULATOR
+    memory = f"{result['peak_memory_mb']:.0f} MB" + (", with the emulator's own" if with_qemu else "")
     screen.say(
         f"latency in {unit}: {steady}",
         f"start in {unit}: load {milliseconds(result['load_ms'])}, first inference {milliseconds(result['first_ms'])}",

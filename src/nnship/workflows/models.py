@@ -108,8 +108,9 @@ def run_models(
             records.append(record := record_of(evaluation, target, candidate.route))
             if evaluation.run.times_ms and not evaluation.run.failure:
                 add_costs(record, evaluation, target, timing.sustain, progress)
-            for note in route_class(candidate.route).progress_notes(evaluation.run):
-                progress.note(note)
+            if len(candidates) == 1:  # several routes get a table of who ran what
+                for note in route_class(candidate.route).progress_notes(evaluation.run):
+                    progress.note(note)
             if shipped and not isinstance(way, list):
                 record["size_mb"] = _size(candidate, shipped) / 2**20
             if candidate.optional and record["passed"]:
