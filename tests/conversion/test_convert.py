@@ -14,6 +14,7 @@ from support.onnx_models import from_text, gated_network, save
 from nnship.conversion import from_onnx, tools
 from nnship.conversion.tools import ConversionError
 from nnship.evaluation.spec import ModelSpec
+from nnship.fetch.pip_output import pip_cause
 from nnship.models.tflite.builtin import builtin_models
 from nnship.models.tflite.reader import pack, parse_model
 from nnship.workflows.convert import ConvertOptions, convert_model
@@ -122,9 +123,16 @@ def test_converters_that_cannot_be_fetched_are_named(model, empty_cache, monkeyp
     monkeypatch.setattr(tools, "_python", lambda progress: sys.executable)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    with pytest.raises(tools.BuildError, match="pip could not install the converters: ERROR") as raised:
+    with pytest.raises(
+        tools.BuildError, match="install the converters: No matching distribution"
+    ) as raised:
         convert_model(ModelSpec(model), tmp_path / "m.tflite", ConvertOptions())
     assert "PIP_FIND_LINKS" in raised.value.hint
+
+
+def test_a_crash_of_pip_is_told_by_its_exception():
+    printed = "ERROR: Exception:\nTraceback (most recent call last):\n  File ...\nTimeoutError: The read timed out\n"
+    assert pip_cause(printed) == "TimeoutError: The read timed out"
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from nnship.debian.mirror import without_passwords
 from nnship.devices.device import describe_signal
 from nnship.engines import conda
 from nnship.errors import BuildError, CheckError, disk_full
+from nnship.fetch.pip_output import pip_cause
 from nnship.files import sha256_file
 from nnship.progress import Progress
 
@@ -28,8 +29,7 @@ class ConversionError(CheckError):
 
 def run_tool(name: str, words: Sequence[str], folder: Path, seconds: int, hint: str, progress: Progress) -> bytes:
     """Runs a job of the worker on the files in `folder`, and returns the model that it made."""
-    python = _python(progress)
-    command = [python, "-I", "-S", str(WORKER), str(_packages(python, progress)), *words]
+    command = [_python(progress), "-I", "-S", str(WORKER), str(_packages(progress)), *words]
     log = Area.LOGS.path(f"{name}.log")
     log.parent.mkdir(parents=True, exist_ok=True)
     with (folder / "log").open("wb") as output:
@@ -72,23 +72,24 @@ def _python(progress: Progress) -> str:
     return str(cached_folder(home, install, progress) / "bin/python")
 
 
-def _packages(python: str, progress: Progress) -> Path:
+def _packages(progress: Progress) -> Path:
     def install(folder: Path) -> None:
-        pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-input", "--disable-pip-version-check"]
-        pinned = ["--require-hashes", "--no-deps", "--only-binary", ":all:", "--no-compile"]
+        pip = [sys.executable, "-m", "pip", "install", "--no-input", "--disable-pip-version-check", "--no-compile"]
+        # pip stays in our own Python, since an older pip, such as Debian 12's, cannot run in the converters'.
+        pinned = ["--require-hashes", "--no-deps", "--only-binary", ":all:", "--python-version", _PYTHON]
         command = [*pip, *pinned, "--target", str(folder), "--requirement", str(LOCK)]
-        total, fetched, last = LOCK.read_text().count("=="), 0, ""
+        total, fetched, printed = LOCK.read_text().count("=="), 0, ""
         with (
             progress.step("Installing onnx2tf and ai-edge-quantizer, about 450 MB, which happens once"),
             subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process,
         ):
             for line in process.stdout or ():
                 fetched += line.startswith(("Collecting", "Processing"))
-                last = line.strip() if line.startswith("ERROR") else last
+                printed += line
                 progress.count("packages", fetched, total + 1)  # unpacking them is the last step
         if process.returncode:
             raise BuildError(
-                f"pip could not install the converters: {without_passwords(last)[:400]}",
+                f"pip could not install the converters: {pip_cause(without_passwords(printed))}",
                 f"check pip and its network settings, or put the wheels of {LOCK} in a folder, "
                 "and name it with PIP_FIND_LINKS",
             )

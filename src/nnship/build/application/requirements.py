@@ -15,6 +15,7 @@ from nnship.config.text_files import read_text_file
 from nnship.debian.mirror import without_passwords
 from nnship.errors import BuildError, InputError
 from nnship.fetch import gathered
+from nnship.fetch.pip_output import pip_cause
 from nnship.files import digest, sha256_file, temporary_directory
 
 _MOST_BYTES = 10_000_000
@@ -102,7 +103,6 @@ def download(requirements: Requirements, board: Profile, folder: Path, options: 
 
 def _failure(said: str, board: Profile) -> InputError | BuildError:
     target = f"{board.name} (Python {board.python}, {board.abi.spec.machine}, glibc {board.glibc})"
-    errors = [line.removeprefix("ERROR: ")[:400] for line in said.splitlines() if line.startswith("ERROR: ")]
     if "DO NOT MATCH THE HASHES" in said:
         details = re.findall(r"^ +(\S+==.*:|Expected .*|Got .*)$", said, re.M)[:6]
         return BuildError(
@@ -120,7 +120,7 @@ def _failure(said: str, board: Profile) -> InputError | BuildError:
         causes = causes if len(causes) <= 12 else [*causes[:4], "...", *causes[-7:]]
         heading = f"no set of wheels for {target} meets these requirements:"
         return Unresolved("\n  ".join([heading, *causes]), f"loosen them; if one of them has no wheel, {_OWN_WHEEL}")
-    cause = errors[-1] if errors else " ".join(said.split())[-300:]
+    cause = pip_cause(said)
     return Unresolved(f"pip could not choose wheels for {target}: {cause}", "correct `application.requirements`")
 
 
