@@ -75,9 +75,9 @@ def _python(progress: Progress) -> str:
 def _packages(progress: Progress) -> Path:
     def install(folder: Path) -> None:
         pip = [sys.executable, "-m", "pip", "install", "--no-input", "--disable-pip-version-check", "--no-compile"]
+        pinned = ["--require-hashes", "--no-deps", "--only-binary", ":all:", "--requirement", str(LOCK)]
         # pip stays in our own Python, since an older pip, such as Debian 12's, cannot run in the converters'.
-        pinned = ["--require-hashes", "--no-deps", "--only-binary", ":all:", "--python-version", _PYTHON]
-        command = [*pip, *pinned, "--target", str(folder), "--requirement", str(LOCK)]
+        command = [*pip, *pinned, "--python-version", _PYTHON, "--ignore-requires-python", "--target", str(folder)]
         total, fetched, printed = LOCK.read_text().count("=="), 0, ""
         with (
             progress.step("Installing onnx2tf and ai-edge-quantizer, about 450 MB, which happens once"),
