@@ -118,6 +118,14 @@ def test_a_log_names_each_step_that_ends(capsys, monkeypatch):
     assert capsys.readouterr().err.splitlines()[2:] == ["  Unpacking: done in 12 s", "  Fetching: done in 30 s"]
 
 
+def test_a_log_does_not_repeat_a_count_that_stands_still(capsys):
+    progress = PlainProgress()
+    for phase in ("one: sending", "one: switching"):
+        progress.count("devices", 0, 2)
+        progress.count(phase, 1, 4)
+    assert capsys.readouterr().err.splitlines() == ["  devices: 0/2", "  one: sending: 1/4", "  one: switching: 1/4"]
+
+
 def test_live_progress_shows_text_as_it_is():
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}

@@ -123,9 +123,7 @@ def test_converters_that_cannot_be_fetched_are_named(model, empty_cache, monkeyp
     monkeypatch.setattr(tools, "_python", lambda progress: sys.executable)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    with pytest.raises(
-        tools.BuildError, match="install the converters: No matching distribution"
-    ) as raised:
+    with pytest.raises(tools.BuildError, match="install the converters: No matching distribution") as raised:
         convert_model(ModelSpec(model), tmp_path / "m.tflite", ConvertOptions())
     assert "PIP_FIND_LINKS" in raised.value.hint
 

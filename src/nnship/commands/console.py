@@ -1,6 +1,7 @@
 """The terminal: progress on standard error, results on standard output. Users' text is never markup."""
 
 import logging
+import math
 import re
 import sys
 import threading
@@ -108,7 +109,8 @@ class PlainProgress(Progress):
     """Progress for logs, a line at a time."""
 
     def __init__(self) -> None:
-        self._last = (0.0, "", -1)
+        self._last_line = 0.0  # when a count was last shown
+        self._shown: dict[str, tuple[float, int]] = {}  # by title, since several boards count side by side
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
@@ -117,7 +119,7 @@ class PlainProgress(Progress):
 
         def show_signs_of_life() -> None:
             while not ended.wait(_SECONDS_BETWEEN_SIGNS_OF_LIFE):
-                if time.monotonic() - self._last[0] >= _SECONDS_BETWEEN_SIGNS_OF_LIFE:
+                if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_SIGNS_OF_LIFE:
                     warn(f"  {printable(title)}: {duration(time.monotonic() - start)} so far")
 
         threading.Thread(target=show_signs_of_life, name="signs of life", daemon=True).start()
@@ -129,10 +131,10 @@ class PlainProgress(Progress):
             warn(f"  {printable(title)}: done in {duration(elapsed)}")
 
     def count(self, title: str, done: int, total: int, seconds_left: float | None = None) -> None:
-        when, *shown = self._last
-        due = done == total or title != shown[0] or time.monotonic() - when >= _SECONDS_BETWEEN_LINES
-        if due and shown != [title, done]:
-            self._last = (time.monotonic(), title, done)
+        when, shown = self._shown.get(title, (-math.inf, None))
+        if done != shown and (done == total or time.monotonic() - when >= _SECONDS_BETWEEN_LINES):
+            self._last_line = time.monotonic()
+            self._shown[title] = (self._last_line, done)
             warn(f"  {title}: {done}/{total}{_time_left(seconds_left)}")
 
     def note(self, text: str) -> None:
