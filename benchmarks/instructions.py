@@ -50,7 +50,7 @@ def onnx_job(job: Job, folder: Path) -> Job | None:
 
 
 def measure(route, board, jobs: list[Job | None]) -> list[Run | None]:
-    """All in one process, so that the emulator translates the runtime once."""
+    """All in one process, where the runner can, so that the emulator translates the runtime once."""
     wanted = [job for job in jobs if job]
     runs = iter(route.run(wanted, settings_of(route, board), Timing(runs=1, batch=len(wanted))))
     return [run if job and not (run := next(runs)).failure else None for job in jobs]

@@ -1,9 +1,15 @@
 import secrets
+import shutil
 from pathlib import Path
 
 import pytest
 from support import cli
 from support.rig import PATIENT, Rig, Variant
+
+from nnship.components.pyarmnn.self_test import python_with_numpy
+from nnship.devices.board_python import board_python, python_folder
+
+_UNUSED = shutil.ignore_patterns("bytecode", "share", "tests", "__pycache__")
 
 
 @pytest.fixture(autouse=True)
@@ -61,3 +67,27 @@ def old(rig, installed, prefix):
 @pytest.fixture
 def variant(bundle, tmp_path_factory):
     return lambda *change, **board: Variant(bundle, Path(tmp_path_factory.mktemp("variant")), *change, **board)
+
+
+@pytest.fixture
+def install_python(rig, rpi4, emulator, tmp_path):
+    """Gives the board Debian's Python, which the emulator has unpacked, until the test ends."""
+
+    def install():
+        board_python(emulator, rpi4, "the test")
+        rig.put(shutil.copytree(python_folder(rpi4), tmp_path / "python", symlinks=True, ignore=_UNUSED), "/opt/python")
+        libraries = "/opt/python/usr/lib/aarch64-linux-gnu:/opt/python/lib/aarch64-linux-gnu"
+        start = f'LD_LIBRARY_PATH={libraries} exec /opt/python/usr/bin/python3.11 "$@"'
+        rig.root(f"printf '#!/bin/sh\\n%s\\n' '{start}' >/usr/bin/python3; chmod 755 /usr/bin/python3")
+
+    yield install
+    rig.root("rm -rf /opt/python /usr/bin/python3")
+
+
+@pytest.fixture
+def install_numpy(rig, rpi4, emulator, tmp_path):
+    def install():
+        _, (numpy,) = python_with_numpy(rpi4, emulator)
+        rig.put(shutil.copytree(numpy, tmp_path / "numpy", ignore=_UNUSED), "/opt/python/usr/lib/python3/dist-packages")
+
+    return install

@@ -4,25 +4,7 @@ import pytest
 from support import onnx_models
 from support.models import chain, save
 
-from nnship.devices.board_python import board_python, python_folder
-
 pytestmark = pytest.mark.full
-
-
-@pytest.fixture
-def install_python(rig, rpi4, emulator):
-    """Debian's, which the emulator has unpacked."""
-
-    def install():
-        board_python(emulator, rpi4, "the test")
-        for part in ("usr/lib/python3.11", "usr/lib/aarch64-linux-gnu", "lib/aarch64-linux-gnu", "usr/bin"):
-            rig.put(python_folder(rpi4) / part, f"/opt/python/{part}")
-        libraries = "/opt/python/usr/lib/aarch64-linux-gnu:/opt/python/lib/aarch64-linux-gnu"
-        start = f'LD_LIBRARY_PATH={libraries} exec /opt/python/usr/bin/python3.11 "$@"'
-        rig.root(f"printf '#!/bin/sh\\n%s\\n' '{start}' >/usr/bin/python3; chmod 755 /usr/bin/python3")
-
-    yield install
-    rig.root("rm -rf /opt/python /usr/bin/python3")
 
 
 def test_the_profile_that_a_board_matches_gains_the_onnx_parser(on_board, rig, prefix, tmp_path):

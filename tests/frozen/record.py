@@ -82,6 +82,13 @@ def runner(folder, scratch):
     (folder / "runner/info.json").write_text(device.run([f"{root}/{manifest.RUNNER}", "info"], PATIENT).stdout)
 
 
+def case_file(folder, scratch):
+    from nnship.inference.nnapi import case, catalog
+
+    samples = [catalog.small_network(number) for number in range(2)]
+    (folder / "small-network.cases").write_bytes(case.case_file([samples[0].packed(samples)]))
+
+
 def board(folder, scratch):
     """Two deploys to the virtual board. The bundle is cut down to one file and a link, so it gets no smoke test."""
     root, small, with_application = ensure_bundle(make_plan(RPI4)).root, scratch / "small", scratch / "application"
@@ -118,7 +125,7 @@ def task_json(folder, scratch):
     sys.exit(pytest.main(files))
 
 
-PARTS = {part.__name__: part for part in (lock, abi, stored_run, runner, board, task_json)}
+PARTS = {part.__name__: part for part in (lock, abi, stored_run, runner, case_file, board, task_json)}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

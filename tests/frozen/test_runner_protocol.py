@@ -12,10 +12,18 @@ from frozen.runner_jobs import COMPONENTS, INPUTS, JOBS, run_job, runner_command
 from nnship.inference.routes import open_route
 
 from nnship.devices.device import Outcome
+from nnship.models.formats import load_model
 from nnship.routes import armnn_messages
+from nnship.routes.result import Settings, Timing
+from nnship.routes.route import Job
+from nnship.routes.runner import OlderRelease
 
 RUNNER = RELEASE / "runner"
 ROOT = "/home/pi/nnship/current"
+REFUSALS = (
+    "nnship-runner: {} is unknown, or lacks its value\n",
+    "usage: nnship_runner [-h]\nnnship_runner: error: unrecognized arguments: {}\n",
+)
 
 
 class ReplayingDevice:
@@ -35,6 +43,8 @@ class ReplayingDevice:
         if "run" not in argv:
             assert argv[0] == "python3"
             return Outcome(0, "3.11\n", "")
+        if unknown := next((word for word in argv if word in ("--batch", "--sustain", "--gemm")), None):
+            return Outcome(2, "", REFUSALS[self._recording.name == "delegate"].format(unknown))
         self.command, self.sent = runner_command(argv, ROOT, argv[-1]), files_in(Path(argv[-1]))
         shutil.copytree(self._recording / "out", Path(argv[-1], "out"), dirs_exist_ok=True)
         return Outcome(0, "", "")
@@ -118,3 +128,15 @@ def test_a_failure_keeps_its_stage_and_cause(replay):
 def test_the_released_runners_backends_are_read(rpi4, tmp_path, name):
     route = open_route(name, rpi4.adjusted(COMPONENTS), ReplayingDevice(RUNNER / name, tmp_path), ROOT)
     assert sorted(route.backends()) == ["CpuAcc", "CpuRef"]
+
+
+@pytest.mark.parametrize("name", ["parser", "delegate"])
+def test_an_option_that_the_released_runner_lacks_is_left_out_or_named(rpi4, tmp_path, name):
+    route = open_route(name, rpi4.adjusted(COMPONENTS), ReplayingDevice(RUNNER / name, tmp_path), ROOT)
+    jobs = [Job(load_model(RUNNER / name / "model.tflite"), [(values,) for values in INPUTS])]
+    (run,) = route.run(jobs, Settings(("CpuAcc",)), Timing(batch=400))
+    assert (run.failure, len(run.outputs)) == (None, len(INPUTS))
+    with pytest.raises(OlderRelease, match="older than --sustain"):
+        route.run(jobs, Settings(("CpuAcc",)), Timing(sustain=5))
+    with pytest.raises(OlderRelease, match="older than --gemm"):
+        route.run(jobs, Settings(("CpuAcc",), gemm="hybrid"))

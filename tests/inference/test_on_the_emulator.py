@@ -257,7 +257,7 @@ def test_tune_drops_a_setting_that_gives_a_wrong_answer(emulator, bundle, rpi4):
     plain, fast = sweep.sweep(exam, route, settings, Timing(0, 6), SILENT)
     assert (plain.dropped, len(plain.times_ms)) == (None, 6)
     assert "differs from the reference" in fast.dropped
-    assert sweep.recommend([plain, fast]) == (plain, "no other setting gives the right answer")
+    assert sweep.recommend([plain, fast]) == (plain, "every other setting was dropped")
 
 
 def test_tune_recommends_one_of_its_trials(nnship, tmp_path):

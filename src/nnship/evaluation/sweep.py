@@ -14,6 +14,7 @@ from nnship.models.work import multiply_adds
 from nnship.progress import Progress
 from nnship.routes.result import Settings, Timing
 from nnship.routes.route import Job, Route
+from nnship.routes.runner import OlderRelease
 from nnship.routes.table import GEMM_FAMILIES
 
 ROUNDS = 3
@@ -68,7 +69,11 @@ def sweep(exam: TestVectors, route: Route, settings: list[Settings], timing: Tim
     ignored_anyway: list[str] = []
     for trial in trials:
         # Loading is enough to see a fall to CpuRef, which would be slow to time, or a setting that does nothing.
-        (loaded,) = route.run([Job(exam.model)], trial.settings)
+        try:
+            (loaded,) = route.run([Job(exam.model)], trial.settings)
+        except OlderRelease as error:
+            trial.dropped = error.message
+            continue
         reasons = fallback_problems(loaded, trial.settings, exam.spec.allow_fallback, exam.model)
         ignored = ignored_settings(loaded, trial.settings)
         ignored_anyway = ignored if trial is trials[0] else ignored_anyway
@@ -104,7 +109,7 @@ def recommend(trials: list[Trial]) -> tuple[Trial | None, str]:
     if chosen is not fastest:
         return chosen, "the fastest setting differs from it only by noise"
     if len(right) == 1:
-        return chosen, "no other setting gives the right answer" if len(trials) > 1 else "there was nothing else to try"
+        return chosen, "every other setting was dropped" if len(trials) > 1 else "there was nothing else to try"
     second = min((trial for trial in right if trial is not chosen), key=lambda trial: median(trial.times_ms))
     if within_noise(chosen, second):
         return chosen, "it is the fastest, but its lead over the next is only noise"

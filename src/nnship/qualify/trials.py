@@ -12,6 +12,7 @@ from nnship.devices.device import Device, describe_signal
 from nnship.files import temporary_directory
 from nnship.qualify.case import Case
 from nnship.qualify.case_file import case_file
+from nnship.qualify.released_case_file import REFUSAL, released_case_file
 from nnship.results.qualify import NnapiDevice, Usage
 from nnship.routes.runner import check_started
 
@@ -98,9 +99,10 @@ class Stressed:
 
 class Trials:
     def __init__(self, device: Device, root: str) -> None:
-        self._device = device
+        self.device = device
         self._program = f"{root}/{QUALIFIER}"
         self.log = ""  # what the runtime wrote in the latest trial
+        self.is_older = False  # whether a trial has met the program of release 0.1.0
 
     def cover(self, cases: Sequence[AnyCase]) -> Coverage[AnyCase]:
         lines = self._run("cover", [case.packed() for case in cases])
@@ -144,12 +146,15 @@ class Trials:
         return [line["seconds"] for line in answered], list(dict.fromkeys(problems))
 
     def _run(self, trial: str, packed: Sequence[bytes], *numbers: int, lasting: int = 0) -> list[Line]:
-        with temporary_directory() as local, self._device.scratch() as remote:
-            Path(local, "cases").write_bytes(case_file(packed))
-            self._device.put(Path(local), remote)
+        with temporary_directory() as local, self.device.scratch() as remote:
+            Path(local, "cases").write_bytes((released_case_file if self.is_older else case_file)(packed))
+            self.device.put(Path(local), remote)
             argv = [self._program, trial, f"{remote}/cases", *map(str, numbers)]
-            outcome = self._device.run(argv, _PATIENCE + lasting)
-        check_started(self._device, outcome, "nnship-qualify")
+            outcome = self.device.run(argv, _PATIENCE + lasting)
+        if outcome.code and REFUSAL in outcome.stderr and not self.is_older:
+            self.is_older = True
+            return self._run(trial, packed, *numbers, lasting=lasting)
+        check_started(self.device, outcome, "nnship-qualify")
         self.log = outcome.stderr
         # A crash can cut a line short, and a plug-in may print.
         return [json.loads(line) for line in outcome.stdout.splitlines() if line.startswith('{"') and _is_json(line)]
@@ -162,8 +167,8 @@ def _judged(case: AnyCase, device: str, line: Line) -> Attempt[AnyCase]:
         return Attempt(case, device, False)
     if "error" in line:
         return Attempt(case, device, True, None if case.must_fail else line["error"], fault="failed")
-    problem = case.problem([bytes.fromhex(output) for output in line["answers"][0]], line["shapes"])
-    return Attempt(case, device, True, problem, tuple(line["placed"]), tuple(line["used"]))
+    problem = case.problem([bytes.fromhex(output) for output in line["answers"][0]], line.get("shapes", ()))
+    return Attempt(case, device, True, problem, tuple(line["placed"]), tuple(line.get("used", ())))
 
 
 def _described(device: _ListedDevice) -> NnapiDevice:

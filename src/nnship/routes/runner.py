@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnship.boards.profile import Profile
@@ -20,6 +20,19 @@ from nnship.routes.runner_files import MODEL_FILE, LayerReader, armnn_layers, re
 
 PROTOCOL = 1
 _LONGEST_WAIT = 20 * 24 * 3600  # what poll() can count in milliseconds
+# How the released runners, in C++ and in Python, refuse an option that was added later.
+_UNKNOWN_OPTION = re.compile(r"(?:nnship-runner|unrecognized arguments): (--(?:batch|sustain|gemm))\b")
+
+
+class OlderRelease(DeviceError):
+    """The release on a device was built before nnship had a flag, and cannot serve it."""
+
+
+def older_release(device: Device, flag: str) -> OlderRelease:
+    return OlderRelease(
+        f"the release on {device.name} is older than {flag}",
+        f"deploy a bundle that this nnship built, or leave out {flag}",
+    )
 
 
 @dataclass(frozen=True)
@@ -57,6 +70,10 @@ class RunnerClient:
             outcome = self.device.run(argv, min(seconds, _LONGEST_WAIT))
             if is_full(Path(temporary)):  # the emulator's runner writes there, and would take the blame
                 raise disk_full(Path(temporary).parent)
+            if outcome.code and (unknown := _UNKNOWN_OPTION.search(outcome.stderr)):
+                if unknown[1] == "--batch":  # it only saves time
+                    return self.run(jobs, settings, replace(timing, batch=1))
+                raise older_release(self.device, unknown[1])
             check_started(self.device, outcome)
             wanted = [f"{name}/out" for name in folders]
             wanted += [f"{name}/{MODEL_FILE}" for name, (job, _) in folders.items() if job.read_back]

@@ -10,6 +10,7 @@ from nnship.progress import SILENT, Progress
 from nnship.qualify.android_cases import AndroidCase
 from nnship.qualify.trials import TOGETHER, Attempt, Trials
 from nnship.results.qualify import CaseFault, CasesCheck, CasesRow, DeviceCases, NnapiDevice, QualifyResult
+from nnship.routes.runner import older_release
 from nnship.workflows.qualify import qualification
 from nnship.workflows.targets import Target, TargetSelection, on_each_target
 
@@ -34,6 +35,8 @@ def check_cases(trials: Trials, cases: Sequence[AndroidCase], progress: Progress
     for start in range(0, len(cases), _AT_ONCE):
         progress.count("cases", start, len(cases))
         coverage = trials.cover(cases[start : start + _AT_ONCE])
+        if trials.is_older:
+            raise older_release(trials.device, "--cases")
         devices = coverage.devices or devices
         attempts += coverage.attempts
         problems += coverage.problems

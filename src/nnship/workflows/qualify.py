@@ -30,6 +30,7 @@ _FEWEST_IN_A_SOAK = 200
 # Of ten readings, the first few are the caches and thread stacks filling.
 _SETTLED, _LATEST = slice(2, 5), slice(-3, None)
 _RESIDENT_SLACK = 16  # resident memory moves in pages and arenas, so it gets this many times the heap's limit
+_OLDER = "this release is older than the operations and corrections of today's runtime; `deploy` replaces it"
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,9 @@ def check_coverage(trials: Trials, cases: Sequence[Case]) -> CoverageCheck:
         for device in coverage.devices
     ]
     summary = f"{len(right)} of {len(operations)} operations are right in every type, over {len(cases)} cases"
+    older = [_OLDER] if trials.is_older and coverage.problems else []
     return {
-        **_check("coverage", summary, coverage.problems),
+        **_check("coverage", summary, older + coverage.problems),
         "devices": devices,
         "operations": [
             {"operation": name, "type": kind, "verdict": row.pop(TOGETHER), "devices": row}
