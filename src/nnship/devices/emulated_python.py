@@ -2,15 +2,20 @@
 
 from pathlib import Path
 
+from nnship import versions
 from nnship.abi import LINUX_ABIS
 from nnship.boards.profile import Profile
+from nnship.boards.systems import SYSTEMS
 from nnship.cache import Area, cached_folder
+from nnship.devices import emulator_files
 from nnship.engines import conda
 from nnship.engines.packages import DebianPackages
 from nnship.errors import InputError
+from nnship.plan.toolchains import choose_toolchain
 from nnship.progress import Progress
 
 _SUITES = {"3.9": "bullseye", "3.11": "bookworm", "3.13": "trixie"}
+_GLIBC = {system.python: system.glibc for name, system in SYSTEMS.items() if name.startswith("debian-")}
 
 
 def can_emulate_python(board: Profile) -> bool:
@@ -38,8 +43,19 @@ def python_command(board: Profile, purpose: str, progress: Progress) -> tuple[st
     options = ("-I", "-X", f"pycache_prefix={root / 'bytecode'}")
     if board.python not in _SUITES:
         return (str(root / "bin" / f"python{board.python}"), *options)
-    folders = [root / top / board.abi.spec.triplet for top in ("lib", "usr/lib")]
-    # Its own loader and C library, which need not be the ones that the board's toolchain has.
+    # Python and the bundle's libraries share one process, so it gets the newer of their C libraries.
+    roots, toolchain = [root], choose_toolchain(board)
+    if not versions.at_most(toolchain.glibc, _GLIBC[board.python]):
+        roots.insert(0, emulator_files.runtime(toolchain, progress))
+    tops = (
+        f"lib/{board.abi.spec.triplet}",
+        f"usr/lib/{board.abi.spec.triplet}",
+        "lib",
+        "usr/lib",
+        "lib64",
+        "usr/lib64",
+    )
+    folders = [each / top for each in roots for top in tops if (each / top).is_dir()]
     loader = next(path for folder in folders for path in folder.glob("ld-linux*"))
     program = root / "usr/bin" / f"python{board.python}"
     return (str(loader), "--library-path", ":".join(map(str, folders)), str(program), *options)
