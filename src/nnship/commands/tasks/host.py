@@ -67,7 +67,7 @@ def clean(call: Call[CleanJson]) -> None:
 
 
 @task(
-    quick=Flag("Only what needs no toolchain; under a minute.", False),
+    quick=Flag("Only what needs no toolchain.", False),
     full=Flag("Also the full matrix and the soaks.", False),
 )
 def test(call: Call[TaskJson]) -> None:
