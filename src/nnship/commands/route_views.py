@@ -40,7 +40,7 @@ def draw_verdict(verdict: RouteVerdict, results: list[RunResult]) -> None:
         screen.some(ranks, least=0)
     screen.say(f"verdict: {verdict['text']}")
     if "pin" in verdict:
-        screen.say("To pin the winner, put this in nnship.yaml:", *verdict["pin"].splitlines())
+        screen.say("To pin a route, put this in nnship.yaml:", *verdict["pin"].splitlines())
     screen.draw()
     say()
 
