@@ -102,7 +102,7 @@ class Trials:
         self.device = device
         self._program = f"{root}/{QUALIFIER}"
         self.log = ""  # what the runtime wrote in the latest trial
-        self.is_older = False  # whether a trial has met the program of release 0.1.0
+        self.is_older = False  # whether a trial has met the program of release 0.1.0, which gives no shapes or `used`
 
     def cover(self, cases: Sequence[AnyCase]) -> Coverage[AnyCase]:
         lines = self._run("cover", [case.packed() for case in cases])
@@ -114,7 +114,7 @@ class Trials:
         for number, case in enumerate(cases if not problems else ()):
             for place, name in enumerate(names):
                 line = runs.get(number * len(names) + place) or Line(error="it gave no answer", exit=0)
-                attempts.append(_judged(case, name, line))
+                attempts.append(_judged(case, name, Line(shapes=[], used=[]) | line if self.is_older else line))
         problems += [f"{each.case.name} on {each.device}: {each.problem}" for each in attempts if each.problem]
         return Coverage(devices, attempts, problems)
 
@@ -167,8 +167,8 @@ def _judged(case: AnyCase, device: str, line: Line) -> Attempt[AnyCase]:
         return Attempt(case, device, False)
     if "error" in line:
         return Attempt(case, device, True, None if case.must_fail else line["error"], fault="failed")
-    problem = case.problem([bytes.fromhex(output) for output in line["answers"][0]], line.get("shapes", ()))
-    return Attempt(case, device, True, problem, tuple(line["placed"]), tuple(line.get("used", ())))
+    problem = case.problem([bytes.fromhex(output) for output in line["answers"][0]], line["shapes"])
+    return Attempt(case, device, True, problem, tuple(line["placed"]), tuple(line["used"]))
 
 
 def _described(device: _ListedDevice) -> NnapiDevice:
