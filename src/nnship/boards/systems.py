@@ -30,6 +30,8 @@ SYSTEMS = {
     # It has several bases: Debian 12's libraries are the oldest of those, and Debian 13's Python the commonest.
     "armbian": System("Armbian on Debian 12, Ubuntu 24.04 or newer", "2.36", "3.4.30", "3.13"),
 }
+# By Debian's own names, the preferred one first.
+DEBIAN_SUITES = {"bookworm": SYSTEMS["debian-12"], "trixie": SYSTEMS["debian-13"], "bullseye": SYSTEMS["debian-11"]}
 
 
 def flags_for(system: Profile) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from nnship import versions
 from nnship.boards.profile import Profile
-from nnship.boards.systems import SYSTEMS
+from nnship.boards.systems import DEBIAN_SUITES
 from nnship.bundle import manifest
 from nnship.bundle.installed import SystemPackage, add_file
 from nnship.bundle.launch import SERVICE_SCRIPT
@@ -26,7 +26,6 @@ from nnship.errors import InputError
 from nnship.files import digest, files_below, sha256_file
 from nnship.progress import Progress
 
-_SUITES = {"bookworm": SYSTEMS["debian-12"], "trixie": SYSTEMS["debian-13"], "bullseye": SYSTEMS["debian-11"]}
 _PACKAGES = ("base-files", "ca-certificates", "coreutils", "dash", "libstdc++6", "netbase", "tzdata", "zlib1g")
 _LEFT_OUT = re.compile(r"^usr/share/(doc/(?![^/]+/copyright$)|man/|info/|locale/|lintian/)|/gconv/|/perl")
 _FILES = {
@@ -39,7 +38,7 @@ _MEDIA = "application/vnd.oci.image"
 
 def base_suite(board: Profile, is_python: bool) -> str:
     """The Debian release that the board's programs run on, and that has its Python if they need one."""
-    for suite, system in _SUITES.items():
+    for suite, system in DEBIAN_SUITES.items():
         runs = versions.at_most(board.glibc, system.glibc) and versions.at_most(board.libstdcxx, system.libstdcxx)
         if runs and (not is_python or system.python == board.python):
             return suite

@@ -5,7 +5,7 @@ from pathlib import Path
 from nnship import versions
 from nnship.abi import LINUX_ABIS
 from nnship.boards.profile import Profile
-from nnship.boards.systems import SYSTEMS
+from nnship.boards.systems import DEBIAN_SUITES
 from nnship.cache import Area, cached_folder
 from nnship.devices import emulator_files
 from nnship.engines import conda
@@ -14,13 +14,12 @@ from nnship.errors import InputError
 from nnship.plan.toolchains import choose_toolchain
 from nnship.progress import Progress
 
-_SUITES = {"3.9": "bullseye", "3.11": "bookworm", "3.13": "trixie"}
-_GLIBC = {system.python: system.glibc for name, system in SYSTEMS.items() if name.startswith("debian-")}
+_SUITE_WITH = {system.python: suite for suite, system in DEBIAN_SUITES.items()}
 
 
 def can_emulate_python(board: Profile) -> bool:
     """Whether Debian has the board's Python. conda-forge may or may not have another version."""
-    return board.python in _SUITES and board.abi in LINUX_ABIS
+    return board.python in _SUITE_WITH and board.abi in LINUX_ABIS
 
 
 def python_folder(board: Profile) -> Path:
@@ -36,16 +35,16 @@ def python_command(board: Profile, purpose: str, progress: Progress) -> tuple[st
 
     def install(folder: Path) -> None:
         with progress.step(f"Installing Python {board.python} for the emulator"):
-            (_install_debians if board.python in _SUITES else _install_conda_forges)(board, folder)
+            (_install_debians if board.python in _SUITE_WITH else _install_conda_forges)(board, folder)
 
     root = cached_folder(python_folder(board), install, progress)
     # Compiling numpy's modules again on every start would take most of an emulated run.
     options = ("-I", "-X", f"pycache_prefix={root / 'bytecode'}")
-    if board.python not in _SUITES:
+    if board.python not in _SUITE_WITH:
         return (str(root / "bin" / f"python{board.python}"), *options)
     # Python and the bundle's libraries share one process, so it gets the newer of their C libraries.
     roots, toolchain = [root], choose_toolchain(board)
-    if not versions.at_most(toolchain.glibc, _GLIBC[board.python]):
+    if not versions.at_most(toolchain.glibc, DEBIAN_SUITES[_SUITE_WITH[board.python]].glibc):
         roots.insert(0, emulator_files.runtime(toolchain, progress))
     tops = (
         f"lib/{board.abi.spec.triplet}",
@@ -64,7 +63,7 @@ def python_command(board: Profile, purpose: str, progress: Progress) -> tuple[st
 def _install_debians(board: Profile, folder: Path) -> None:
     names = [f"python{board.python}", "libstdc++6"]
     packages = DebianPackages(
-        _SUITES[board.python], names, board.abi, keep=lambda path: "/gconv/" not in path and "/perl" not in path
+        _SUITE_WITH[board.python], names, board.abi, keep=lambda path: "/gconv/" not in path and "/perl" not in path
     )
     packages.unpack(folder)
 
