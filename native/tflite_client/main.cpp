@@ -7,6 +7,7 @@
 #include <tensorflow/lite/core/interpreter_builder.h>
 #include <tensorflow/lite/core/model_builder.h>
 #include <tensorflow/lite/delegates/nnapi/nnapi_delegate.h>
+#include <tensorflow/lite/nnapi/nnapi_implementation.h>
 
 #include <algorithm>
 #include <cstring>
@@ -26,6 +27,19 @@ void Configure(const Settings& settings) {
     setenv("NNSHIP_NNAPI_BACKENDS", backends.c_str(), 1);
     setenv("NNSHIP_NNAPI_THREADS", std::to_string(settings.threads).c_str(), 1);
     setenv("NNSHIP_NNAPI_FAST_MATH", settings.fastMath ? "1" : "0", 1);
+}
+
+// Lets the delegate target the runtime's own CPU device too, which it otherwise leaves out by name.
+const NnApi* WithCpuDevice() {
+    static const NnApi api = [] {
+        NnApi copy = *NnApiImplementation();
+        copy.ANeuralNetworksDevice_getName = [](const ANeuralNetworksDevice*, const char** name) {
+            *name = "";
+            return static_cast<int>(ANEURALNETWORKS_NO_ERROR);
+        };
+        return copy;
+    }();
+    return &api;
 }
 
 // Keeps TF Lite's first complaint, which is the cause of the rest.
@@ -76,10 +90,13 @@ public:
         tflite::StatefulNnApiDelegate::Options options;
         options.allow_fp16 = m_Settings.fp16;
         options.max_number_delegated_partitions = 0; // no limit
+        // Only then does it ask the devices. Otherwise it keeps back what Android's CPU code gets wrong.
+        options.disallow_nnapi_cpu = true;
         // The runtime's own CPU device is as slow as CpuRef, so it is allowed whenever that is.
-        options.disallow_nnapi_cpu =
-            std::count(m_Settings.backends.begin(), m_Settings.backends.end(), "CpuRef") == 0;
-        m_Delegate = std::make_unique<tflite::StatefulNnApiDelegate>(options);
+        const bool allowCpu =
+            std::count(m_Settings.backends.begin(), m_Settings.backends.end(), "CpuRef") > 0;
+        m_Delegate = std::make_unique<tflite::StatefulNnApiDelegate>(
+            allowCpu ? WithCpuDevice() : NnApiImplementation(), options);
         m_Complaints.Require(m_Interpreter->ModifyGraphWithDelegate(m_Delegate.get()) == kTfLiteOk);
         Survey();
     }

@@ -49,6 +49,15 @@ def test_the_other_real_models(nnship, equipped_bundle, name):
     assert elsewhere == [("ARG_MAX", "TfLite")] * name.startswith("deeplab")
 
 
+def test_an_average_too_large_for_androids_cpu_code_is_delegated(nnship, equipped_bundle, tmp_path):
+    graph = Graph()
+    x, mean = graph.tensor("x", "uint8", (1, 33, 33, 8), [0.5]), graph.tensor("mean", "uint8", (1, 1, 1, 8), [0.5])
+    graph.operator("AVERAGE_POOL_2D", [x], [mean], tflite.Pool2DOptionsT(tflite.Padding.VALID, 33, 33, 33, 33))
+    (tmp_path / "m.tflite").write_bytes(graph.finish([x], [mean]))
+    (result,) = nnship("smoke", *VIA, "--model", "m.tflite").json["results"]
+    assert result["nnapi"]["devices"] == ["armnn-CpuAcc"]
+
+
 def test_bench_times_each_layer(nnship, equipped_bundle):
     for result in nnship("bench", *VIA, "--runs", "5").json["results"]:
         assert [layer["operator"] for layer in result["layers"]][:7] == list(range(7))
