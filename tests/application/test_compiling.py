@@ -75,6 +75,8 @@ def test_new_files_and_new_defaults_count_as_in_a_clean_build(build, emulator, t
 def test_errors_name_their_cause_and_leave_no_bundle(nnship, tmp_path):
     write_project(tmp_path, "find_package(Nowhere REQUIRED)\n")
     assert "CMake Error at CMakeLists.txt:5" in nnship("build", code=3).err
+    write_project(tmp_path, 'message(FATAL_ERROR "one\\ntwo\\nthree\\nfour\\nfive\\nthe reason")\n')
+    assert nnship("build", "--json", code=3).json["error"]["message"].endswith("five\n  the reason")
     write_project(tmp_path, word='" oops "')
     error = nnship("build", "--json", code=3).json["error"]
     assert "main.c:2:" in error["message"] and "oops" in Path(error["hint"].rpartition(" ")[2]).read_text()

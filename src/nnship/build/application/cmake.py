@@ -5,6 +5,7 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice, takewhile
 from pathlib import Path
 
 from nnship.build.application import opencv, stale
@@ -21,6 +22,7 @@ from nnship.progress import Progress
 
 _PREFIX = "release"
 _WARNINGS_SHOWN = 10
+_CMAKE_LINES_SHOWN = 16
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class CMakeBuild:
             try:
                 lines = Driver(engine, work, readable, log=read).run(["sh", "-e", "build.sh"])
             except BuildError as error:
-                raise BuildError(error.message, f"{error.hint}\nthe full log is {log}") from None
+                message = _with_cmakes_reason(error.message, log.read_text())
+                raise BuildError(message, f"{error.hint}\nthe full log is {log}") from None
             finally:
                 stale.note_inputs(work / "build", visible)
         for warning in list(dict.fromkeys(line for line in lines if ": warning: " in line))[:_WARNINGS_SHOWN]:
@@ -158,6 +161,15 @@ class CMakeBuild:
                 f"add `install(TARGETS your_program)` to {self.application.source / 'CMakeLists.txt'}",
             )
         return top / _PREFIX
+
+
+def _with_cmakes_reason(message: str, log: str) -> str:
+    """The whole of an error of CMake's, which gives the reason only after several indented paragraphs."""
+    if not message.startswith("CMake Error"):
+        return message
+    first, *later = log[log.find(message.splitlines()[0]) :].splitlines()
+    paragraphs = takewhile(lambda line: line.startswith(" "), filter(None, later))
+    return "\n".join(line[:400] for line in (first, *islice(paragraphs, _CMAKE_LINES_SHOWN)))
 
 
 def _visible_folders(application: Application) -> Sequence[Path]:
