@@ -44,6 +44,7 @@ wheels:
     5a34fc4dfeb5a7b4a74c95dcba1e773d722abda720b474edf1b0c419dc6d163d
 # What a wheel's files need, which is often not what its name says. A test audits the files against this.
 needs:
+  numpy-2.2.6-*: {libstdcxx: "3.4"}
   onnxruntime-1.32.0-*: {glibc: "2.28", libstdcxx: "3.4.22"}
   tflite_runtime-*_aarch64.whl: {glibc: "2.27"}
   tflite_runtime-2.14.0-*_x86_64.whl: {glibc: "2.29", libstdcxx: "3.4.22"}

@@ -73,7 +73,7 @@ def test_a_wheels_needs_are_those_of_its_files(wheel):
         return max((version for name, _, version in needs if name == family), key=versions.parts, default="")
 
     assert newest("GLIBC") == wheel.glibc
-    assert (newest("GLIBCXX") or "3.4") == (wheel.libstdcxx or "3.4")  # the first version, which every libstdc++ has
+    assert newest("GLIBCXX") == wheel.libstdcxx
 
 
 def test_a_wheel_with_another_hash_is_not_unpacked(rpi4, empty_cache, tmp_path, monkeypatch):

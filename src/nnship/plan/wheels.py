@@ -34,7 +34,7 @@ class Wheel:
     platform: str  # as pip names it
     abi: str
     glibc: str
-    libstdcxx: str = ""  # the newest GLIBCXX version that its files need, if some libstdc++ lacks it
+    libstdcxx: str = ""  # the newest GLIBCXX version that its files need, if any
 
     @classmethod
     def named(cls, file: str, sha256: str) -> "Wheel":
