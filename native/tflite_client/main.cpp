@@ -89,7 +89,8 @@ public:
         Configure(m_Settings);
         tflite::StatefulNnApiDelegate::Options options;
         options.allow_fp16 = m_Settings.fp16;
-        options.max_number_delegated_partitions = 0; // no limit
+        options.max_number_delegated_partitions = 0;            // no limit
+        options.disable_debugging_diagnostics_callbacks = true; // only Android's support library has them
         // Only then does it ask the devices. Otherwise it keeps back what Android's CPU code gets wrong.
         options.disallow_nnapi_cpu = true;
         // The runtime's own CPU device is as slow as CpuRef, so it is allowed whenever that is.
@@ -111,6 +112,8 @@ public:
     std::vector<std::string> Messages() override { return m_Messages; }
     std::vector<Tensor> Inputs() override { return Tensors(m_Inputs); }
     std::vector<Tensor> Outputs() override { return Tensors(m_Outputs); }
+
+    void StartCase() override { m_Complaints.Require(m_Interpreter->ResetVariableTensors() == kTfLiteOk); }
 
     void Run() override {
         for (const auto& [tensor, data] : m_Inputs) {

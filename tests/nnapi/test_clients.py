@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as tflite
 from support.cli import EQUIPPED, public_file
+from support.delegate_models import lstm
+from support.models import save
 from support.pytorch import python_with_pytorch
 
 from nnship.bundle.layout import NNAPI_RUNNER
@@ -56,6 +58,12 @@ def test_an_average_too_large_for_androids_cpu_code_is_delegated(nnship, equippe
     (tmp_path / "m.tflite").write_bytes(graph.finish([x], [mean]))
     (result,) = nnship("smoke", *VIA, "--model", "m.tflite").json["results"]
     assert result["nnapi"]["devices"] == ["armnn-CpuAcc"]
+
+
+def test_each_input_starts_from_the_initial_state(nnship, equipped_bundle, tmp_path):
+    model = save(lstm("LSTM"), tmp_path)
+    (result,) = nnship("smoke", *VIA, "--model", model, "--allow-fallback", "LSTM").json["results"]
+    assert result["cases"] == {"count": 3, "agreeing": 3, "wrong": []}
 
 
 def test_bench_times_each_layer(nnship, equipped_bundle):
